@@ -1,0 +1,1 @@
+"""Corpora, face crops and DataModules. Nothing here imports lightning_zoo."""

@@ -1,0 +1,9 @@
+"""The errors that a user can mend. Commands print them as one message, without a traceback."""
+
+
+class InputError(Exception):
+    """A bad file, row or option. The message names it and says what to do."""
+
+
+class VideoError(InputError):
+    """One video is unreadable, truncated or too large. Work on other videos can go on."""

@@ -1,0 +1,1 @@
+"""Read pain and hypomimia from face video."""
