@@ -1,0 +1,92 @@
+"""Read a manifest's `frame_labels` table: a label or action units for each frame or moment."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from zoo_data.corpus import FrameTable
+from zoo_data.errors import InputError
+from zoo_data.tables import Table, read_table
+
+LAST_FRAME = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class FrameFile:
+    """One table's columns, in order of frame or time."""
+
+    path: Path
+    unit: Literal["frame", "time"]
+    at: np.ndarray
+    labels: dict[str, np.ndarray]
+    units: dict[int, np.ndarray]
+
+    def label_table(self, column: str) -> FrameTable:
+        return FrameTable(self.labels[column], self.at, self.unit, str(self.path))
+
+    def unit_table(self, units: tuple[int, ...]) -> FrameTable | None:
+        """The action units in the given order, with NaN for those that this table lacks."""
+        if not self.units:
+            return None
+        uncoded = np.full(len(self.at), np.nan)
+        values = np.stack([self.units.get(unit, uncoded) for unit in units], axis=1)
+        return FrameTable(values, self.at, self.unit, str(self.path))
+
+
+def read_frame_file(path: Path, label_column: str) -> FrameFile:
+    """Read the action units, and `label_column` or else `label`."""
+    table = read_table(path, [("frame", "time")])
+    labels = [name for name in (label_column, "label") if name in table][:1]
+    units: dict[int, str] = {}
+    for name in table.columns:
+        if (match := re.fullmatch(r"au_?(\d+)", name)) and units.setdefault(int(match[1]), name) != name:
+            raise InputError(f"{path} has two columns for AU{int(match[1])}. Remove one.")
+    if not labels and not units:
+        raise InputError(
+            f"{path} has no column '{label_column}' and no action units (AU1, AU2, ...). "
+            f"Rename one of: {', '.join(table.columns)}."
+        )
+    if not table:
+        raise InputError(f"{path} has no rows. Add them, or empty its cell in the manifest.")
+    unit: Literal["frame", "time"] = "frame" if "frame" in table else "time"
+    at = _positions(table, unit)
+    order = np.argsort(at, kind="stable")
+    if len(repeats := np.flatnonzero(np.diff(at[order]) == 0)):
+        first, second = order[repeats[0] : repeats[0] + 2]
+        raise InputError(
+            f"{table.where(first, second)} are both for {unit} {at[first]:.10g}. Keep one row for each "
+            f"{unit}, and one table for each video."
+        )
+    return FrameFile(
+        path,
+        unit,
+        at[order],
+        {name: table.numbers(name)[order] for name in labels},
+        {number: table.numbers(name)[order] for number, name in units.items()},
+    )
+
+
+def _positions(table: Table, unit: str) -> np.ndarray:
+    def refuse(wrong: np.ndarray, problem: str) -> None:
+        if wrong.any():
+            raise table.error(int(wrong.argmax()), unit, problem)
+
+    at = table.numbers(unit) if unit == "frame" else table.seconds(unit)
+    refuse(np.isnan(at), f"gives no {unit}. Fill it in, or remove the row.")
+    refuse(at < 0, "is negative. Count from 0 at the video's first frame.")
+    if unit == "time":
+        return at
+    refuse(
+        (at != at.round()) | (at > LAST_FRAME),
+        "is not a frame number. Write whole numbers with no separators; for seconds, call the column 'time'.",
+    )
+    if at.min() == 1:
+        refuse(
+            at == 1,
+            "is the lowest frame, so frames seem to be counted from 1. Count from 0: subtract 1 from each, "
+            "or, if the first frame really has no label, add a row for frame 0 with an empty label.",
+        )
+    return at.astype(np.int64)

@@ -1,0 +1,249 @@
+"""The one reader for tables that people type: it finds the header and reads text, numbers and times."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from zoo_data.errors import InputError
+from zoo_data.sheets import Sheet, read_sheets
+
+# "none" is left out on purpose: among pain ratings it may well mean 0.
+MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "-", "\u2013", "\u2014"})
+NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+MAYBE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+HEADER_WITH_NOTE = re.compile(r"(.+?)[(\[]([^()\[\]]*)[)\]]\W*", re.DOTALL)
+SECONDS_PER_UNIT = {
+    **dict.fromkeys(["", "s", "sec", "secs", "seconds", "m_ss", "mm_ss", "h_mm_ss", "hh_mm_ss"], 1.0),
+    **dict.fromkeys(["ms", "msec", "milliseconds"], 0.001),
+    **dict.fromkeys(["min", "mins", "minutes"], 60.0),
+}
+PADDING = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in MISSING
+
+
+def parse_number(text: str) -> float:
+    """Read a finite number with a decimal point or comma. Raise `ValueError` on anything else."""
+    if NUMBER.fullmatch(text) and math.isfinite(
+        value := float(text.replace(",", ".").replace("\u2212", "-"))
+    ):
+        return value
+    raise ValueError(f"{text!r} is not a number")
+
+
+def parse_seconds(text: str) -> float:
+    """Read seconds or `[h:]mm:ss[.f]`. Raise `ValueError` on anything else."""
+    if clock := CLOCK.fullmatch(text.strip()):
+        hours, minutes, seconds = clock.groups("0")
+        return float(hours) * 3600 + float(minutes) * 60 + parse_number(seconds)
+    return parse_number(text.strip())
+
+
+@lru_cache(maxsize=4096)
+def normalise(header: str) -> str:
+    """The name of a column, however it was typed: "Frame Labels " is `frame_labels`."""
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", header).casefold()))
+
+
+def _key(name: str) -> str:
+    return normalise(name).replace("_", "")
+
+
+def _name_and_note(header: str) -> tuple[str, str]:
+    match = HEADER_WITH_NOTE.fullmatch(header)
+    return (normalise(match[1]), normalise(match[2])) if match else (normalise(header), "")
+
+
+def _positions(headers: Sequence[str]) -> dict[str, list[int]]:
+    """Where each name is. "Start (s)" also answers to `start`, unless a column is called just that."""
+    exact: dict[str, list[int]] = {}
+    short: dict[str, list[int]] = {}
+    for position, header in enumerate(headers):
+        exact.setdefault(_key(header), []).append(position)
+        short.setdefault(_key(_name_and_note(header)[0]), []).append(position)
+    return short | exact
+
+
+class Table:
+    """The rows below a header, as text. Look columns up in any spelling; `index` counts these rows from 0.
+
+    Attributes:
+        columns: The normalised headers, in order.
+        row_numbers: For each row, the number that a spreadsheet shows beside it.
+    """
+
+    def __init__(self, path: Path, sheet: Sheet, header_row: int) -> None:
+        self.path = path
+        self._doubts = sheet.doubts
+        self._usual_decimal_mark = "," if sheet.delimiter == ";" else "."
+        rows = sheet.rows()
+        self._headers = rows[header_row]
+        self._positions = _positions(self._headers)
+        self.columns = tuple(name for header in self._headers if (name := _name_and_note(header)[0]))
+        self.row_numbers = [
+            number
+            for number, row in enumerate(rows[header_row + 1 :], header_row + 2)
+            if row != self._headers and "".join(row).strip(PADDING)  # joined files repeat the header
+        ]
+        self._rows = [rows[number - 1] for number in self.row_numbers]
+        width = len(self._headers)
+        if set(map(len, self._rows)) - {width}:
+            for index, row in enumerate(self._rows):
+                if sheet.delimiter and "".join(row[width:]).strip(PADDING):
+                    raise InputError(
+                        f"{self.where(index)} has {len(row)} cells, but the header has {width}. If a cell "
+                        f"holds a {sheet.delimiter!r}, put it in quotes; otherwise name the extra column."
+                    )
+                row += [""] * (width - len(row))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __contains__(self, column: str) -> bool:
+        return _key(column) in self._positions
+
+    def where(self, *indices: int) -> str:
+        """Locate rows for a message, as in "ratings.csv, rows 4 and 9"."""
+        numbers = " and ".join(str(self.row_numbers[index]) for index in sorted(indices))
+        return f"{self.path}, {'rows' if len(indices) > 1 else 'row'} {numbers}"
+
+    def error(self, index: int, column: str, problem: str) -> InputError:
+        """An error about one cell. `problem` follows its value: "is negative. Count from 0."."""
+        cell = self._rows[index][self._position(column)].strip(PADDING)
+        return InputError(
+            f"{self.where(index)}, column '{column}': {repr(cell[:80]) if cell else 'the cell'} {problem}"
+        )
+
+    def text(self, column: str) -> list[str]:
+        """A column's cells without padding. A column that the table lacks is all empty."""
+        if column not in self:
+            return [""] * len(self)
+        position = self._position(column)
+        if self._doubts:
+            for index, number in enumerate(self.row_numbers):
+                if doubt := self._doubts.get((number - 1, position)):
+                    raise self.error(index, column, doubt)
+        return self._cells(position)
+
+    def numbers(self, column: str) -> np.ndarray:
+        """A column as floats, with NaN where it is empty or says n/a."""
+        return self._floats(column, parse_number, "is not a number. Write one, such as 3 or 2.5, or nothing.")
+
+    def seconds(self, column: str) -> np.ndarray:
+        """A column of seconds or `[h:]mm:ss` as floats. A unit in the header, "Time (ms)", is honoured."""
+        values = self._floats(
+            column, parse_seconds, "is not a time. Write seconds (90.5) or [h:]mm:ss (1:30.5) into the video."
+        )
+        header = self._headers[self._position(column)] if column in self else ""
+        factor = SECONDS_PER_UNIT.get(_name_and_note(header)[1])
+        if factor is None or (factor != 1 and ":" in "".join(self.text(column))):
+            raise InputError(
+                f"{self.path}: the unit of the column '{header}' is unclear. Call it '{column}' and write "
+                f"seconds or [h:]mm:ss, or call it '{column} (min)' or '{column} (ms)' and write numbers."
+            )
+        return values * factor
+
+    def labels(self, column: str) -> list[float | str | None]:
+        """A column of numbers or else of class names, with None where there is no label."""
+        cells = self.text(column)
+        if any(NUMBER.fullmatch(cell) for cell in cells):
+            problem = "is text among numbers. Write a number or nothing, or use names in every row."
+            values = self._floats(column, parse_number, problem)
+            return [None if math.isnan(value) else value for value in values.tolist()]
+        spellings: dict[str, float | str | None] = dict.fromkeys(MISSING - {"-"} if "+" in cells else MISSING)
+        for cell, _ in Counter(cells).most_common():  # "pd" and "PD" are one class
+            spellings.setdefault(cell.casefold(), cell)
+        return [spellings[cell.casefold()] for cell in cells]
+
+    def _cells(self, position: int) -> list[str]:
+        return [row[position].strip(PADDING) for row in self._rows]
+
+    def _position(self, column: str) -> int:
+        first, *others = self._positions[_key(column)]
+        for other in others:
+            if self._cells(other) != self._cells(first):
+                raise InputError(
+                    f"{self.path}: columns {first + 1} and {other + 1} are both called '{column}', "
+                    "and they differ. Rename or remove one."
+                )
+        return first
+
+    def _floats(self, column: str, parse: Callable[[str], float], problem: str) -> np.ndarray:
+        cells = self.text(column)
+        joined = "\n".join(cells)
+        for mark in ".,":
+            if mark != self._usual_decimal_mark and mark in joined:
+                self._refuse_thousands(column, cells, mark)
+        if "_" not in joined:  # Python reads 1_0 as ten
+            try:
+                values = np.array(joined.replace(",", ".").split("\n") if "," in joined else cells, float)
+                if len(values) == len(cells) and np.isfinite(values).all():
+                    return values
+            except ValueError:
+                pass
+        parsed = dict.fromkeys(cells, math.nan)
+        for cell in parsed:
+            try:
+                parsed[cell] = math.nan if is_missing(cell) else parse(cell)
+            except ValueError:
+                raise self.error(cells.index(cell), column, problem) from None
+        return np.array([parsed[cell] for cell in cells], float)
+
+    def _refuse_thousands(self, column: str, cells: list[str], mark: str) -> None:
+        """1,200 is 1.2 only if another cell, such as 0,5, shows that the mark is a decimal one."""
+        if all(MAYBE_THOUSANDS.fullmatch(cell) for cell in cells if mark in cell):
+            index, cell = next((index, cell) for index, cell in enumerate(cells) if mark in cell)
+            raise self.error(
+                index,
+                column,
+                f"could mean {cell.replace(mark, '')} or {parse_number(cell):g}. Write no thousands "
+                f"separators, and decimals with '{self._usual_decimal_mark}'.",
+            )
+
+
+def read_table(path: Path, required: Sequence[str | tuple[str, ...]]) -> Table:
+    """Read a CSV or xlsx table. Its header is the first row with all `required` columns.
+
+    Args:
+        path: The file.
+        required: Column names. A tuple is met by any one of its names.
+    """
+    choices = [(names,) if isinstance(names, str) else names for names in required]
+    matches: list[tuple[Sheet, int]] = []
+    closest: list[str] = []
+    closest_rank, lacking = (0, 0), choices
+    for sheet in read_sheets(path):
+        for index, row in enumerate(sheet.top):
+            positions = _positions(row)
+            absent = [names for names in choices if not any(_key(name) in positions for name in names)]
+            if not absent:
+                if sheet.delimiter:
+                    return Table(path, sheet, index)
+                matches.append((sheet, index))
+                break
+            filled = [cell.strip() for cell in row if cell.strip()]
+            if (rank := (len(choices) - len(absent), len(filled))) > closest_rank:
+                closest, closest_rank, lacking = filled, rank, absent
+    if len(matches) == 1:
+        return Table(path, *matches[0])
+    if matches:
+        sheets = " and ".join(repr(sheet.name) for sheet, _ in matches)
+        raise InputError(
+            f"{path}: the sheets {sheets} could each be the table. Put all rows on one, or hide the others."
+        )
+    wanted = " and no column ".join(" or ".join(map(repr, names)) for names in lacking)
+    if not closest:
+        raise InputError(f"{path} is empty: it has no column {wanted}. Add a header and rows.")
+    raise InputError(
+        f"{path} has no column {wanted}. Add or rename it in the header, "
+        f"which seems to be: {', '.join(closest)[:200]}"
+    )
