@@ -1,0 +1,112 @@
+"""Footage in, one aligned crop for each frame out."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from zoo_data.errors import InputError
+from zoo_data.faces.choice import check_face_choice, choose
+from zoo_data.faces.detection import Detector, Face
+from zoo_data.faces.geometry import Patch, pose_of, to_pairs
+from zoo_data.faces.prefetch import prefetch
+from zoo_data.faces.smoothing import Sighting, Steadied, steady
+from zoo_data.faces.template import TEMPLATE
+from zoo_data.faces.tracking import track
+from zoo_data.faces.yunet import YuNet
+from zoo_data.video import Frame, Reader, read_frames, require_reader
+
+CROP_VERSION = 1  # raise it with any change that alters crops, so that stored ones are made again
+PATCH_SPAN = 1.5  # in crop widths: room for smoothing to move the crop
+BLACK = 8  # compression leaves a black frame a few levels above 0
+
+
+@dataclass(frozen=True)
+class CropSettings:
+    size: int = 224
+    detector: Literal["yunet", "mtcnn"] = "yunet"
+    reader: Reader = "pyav"
+
+
+@dataclass(frozen=True, eq=False)
+class FaceCrop:
+    """One frame's face. Without one, `image` is None and the coordinates are NaN."""
+
+    time: float
+    image: np.ndarray | None  # uint8 (size, size, 3), RGB
+    box: np.ndarray  # (4,): x, y, width and height in upright pixels
+    landmarks: np.ndarray  # (5, 2) in upright pixels, in the template's order
+
+    @classmethod
+    def missing(cls, time: float) -> "FaceCrop":
+        return cls(time, None, np.full(4, np.nan, np.float32), np.full((5, 2), np.nan, np.float32))
+
+
+def require_detector(settings: CropSettings) -> None:
+    """Fetch and check now all that cropping will need."""
+    require_reader(settings.reader)
+    load_detector(settings)
+
+
+def load_detector(settings: CropSettings) -> Detector:
+    if settings.detector == "yunet":
+        return YuNet()
+    from zoo_data.faces.mtcnn import MTCNN  # imports torch
+
+    return MTCNN()
+
+
+def crop_footage(
+    path: Path, face: str, settings: CropSettings, fps: float | None = None
+) -> Generator[FaceCrop, None, None]:
+    """One crop for each frame of a video, folder or image, in order. `face` says whose."""
+
+    def read() -> Generator[Frame, None, None]:
+        return prefetch(read_frames(path, reader=settings.reader, fps=fps))
+
+    face = check_face_choice(face)
+    if face == "cropped":
+        with closing(read()) as frames:
+            yield from (_whole_frame(frame, settings.size) for frame in frames)
+    else:
+        yield from crop_faces(read, face, load_detector(settings), settings.size)
+
+
+def crop_faces(
+    read: Callable[[], Generator[Frame, None, None]], face: str, detector: Detector, size: int
+) -> Generator[FaceCrop, None, None]:
+    """`read` is called twice: to choose the person, which takes only the opening, and to follow them."""
+
+    def keep(frame: Frame, found: Face | None) -> Sighting | float:
+        if found is None:
+            return frame.time
+        patch = Patch.cut(frame.image, found.pose.widened(PATCH_SPAN), PATCH_SPAN * size)
+        return Sighting(frame.time, found, patch)
+
+    with closing(read()) as frames:
+        cast = choose(frames, face, detector)
+    with closing(read()) as frames:
+        for result in steady(keep(frame, found) for frame, found in track(frames, cast, detector)):
+            yield _aligned(result, size) if isinstance(result, Steadied) else FaceCrop.missing(result)
+
+
+def _aligned(face: Steadied, size: int) -> FaceCrop:
+    image = cv2.cvtColor(face.sighting.patch.view(pose_of(face.landmarks), size), cv2.COLOR_BGR2RGB)
+    box = to_pairs(np.array([face.centre - face.extent / 2, face.extent])).ravel()
+    return FaceCrop(face.sighting.time, image, box, to_pairs(face.landmarks))
+
+
+def _whole_frame(frame: Frame, size: int) -> FaceCrop:
+    if frame.image.max() <= BLACK:
+        return FaceCrop.missing(frame.time)
+    height, width = frame.image.shape[:2]
+    interpolation = cv2.INTER_AREA if max(height, width) > size else cv2.INTER_LINEAR
+    image = cv2.cvtColor(
+        cv2.resize(frame.image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB
+    )
+    box = np.array([0, 0, width, height], np.float32)
+    return FaceCrop(frame.time, image, box, TEMPLATE * box[2:])

@@ -1,0 +1,124 @@
+"""Steady a face's landmarks without lagging behind the head.
+
+A detector's landmarks jitter, and shift with expressions. The head's motion between two frames can be
+measured far more exactly from the pixels. So the landmarks of neighbouring frames are carried along that
+motion to each frame and averaged there, over a window too wide for any plain filter.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from zoo_data.faces.detection import Face, overlap
+from zoo_data.faces.geometry import Patch, Similarity, to_complex, to_pairs
+
+SIGMA_SECONDS = 0.6
+REACH_SECONDS, REACH_FRAMES = 2 * SIGMA_SECONDS, 40
+FLOW_PIXELS, FLOW_SPAN = 64, 1.2
+# In the crop's unit square: forehead, temples, the bridge of the nose and cheekbones, but not mouth or jaw.
+FLOW_POINTS = np.array(
+    [complex(x, y) for y in (-0.44, -0.28, -0.12, 0.04) for x in (-0.38, -0.19, 0, 0.19, 0.38)]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The followed face in one frame, with the pixels round it at the resolution that its crop needs."""
+
+    time: float
+    face: Face
+    patch: Patch
+
+
+@dataclass(frozen=True, eq=False)
+class Steadied:
+    sighting: Sighting
+    centre: complex
+    extent: complex
+    landmarks: np.ndarray
+
+
+def steady(sightings: Iterable[Sighting | float]) -> Iterator[Steadied | float]:
+    """One result for each frame, in order. A bare time is a frame without a face, and passes through."""
+    run = _Run()
+    for sighting in sightings:
+        motion = run.motion_to(sighting) if isinstance(sighting, Sighting) else None
+        if motion is None:
+            yield from run.finish()
+            run = _Run()
+        if isinstance(sighting, Sighting):
+            yield from run.add(sighting, motion or Similarity(1, 0))
+        else:
+            yield sighting
+    yield from run.finish()
+
+
+class _Run:
+    """Consecutive sightings that the head's motion links."""
+
+    def __init__(self) -> None:
+        self.waiting: deque[Sighting] = deque()
+        self.times = np.empty(0)
+        # For each recent frame, carried to the newest: its landmarks, its box's centre, and the points 0 and
+        # 1, which record the motion since.
+        self.points = np.empty((0, 8), complex)
+        self.extents = np.empty(0, complex)
+
+    def motion_to(self, sighting: Sighting) -> Similarity | None:
+        if not self.waiting or not overlap(self.waiting[-1].face.region, sighting.face.region):
+            return None
+        return head_motion(self.waiting[-1].face, sighting.face)
+
+    def add(self, sighting: Sighting, motion: Similarity) -> Iterator[Steadied]:
+        face, recent = sighting.face, slice(-2 * REACH_FRAMES, None)
+        self.waiting.append(sighting)
+        self.times = np.append(self.times[recent], sighting.time)
+        self.points = np.vstack([motion(self.points[recent]), [*face.landmarks, face.centre, 0, 1]])
+        self.extents = np.append(self.extents[recent] * abs(motion.scale), face.extent)
+        while len(self.waiting) > REACH_FRAMES or sighting.time - self.waiting[0].time > REACH_SECONDS:
+            yield self._release()
+
+    def finish(self) -> Iterator[Steadied]:
+        while self.waiting:
+            yield self._release()
+
+    def _release(self) -> Steadied:
+        origin, unit = self.points[-len(self.waiting), -2:]
+        back = Similarity(unit - origin, origin).inverse()
+        sighting = self.waiting.popleft()
+        weights = np.exp(-0.5 * ((self.times - sighting.time) / SIGMA_SECONDS) ** 2)
+        weights = np.maximum(weights - np.exp(-0.5 * (REACH_SECONDS / SIGMA_SECONDS) ** 2), 0)
+        weights /= weights.sum()
+        points = back(weights @ self.points)
+        return Steadied(sighting, points[5], weights @ self.extents * abs(back.scale), points[:5])
+
+
+def head_motion(before: Face, after: Face) -> Similarity | None:
+    """The rigid motion from one frame to the next, or None where the pixels do not show one."""
+    poses = [face.pose.widened(FLOW_SPAN) for face in (before, after)]
+    first, second = (
+        cv2.cvtColor(face.patch.view(pose, FLOW_PIXELS), cv2.COLOR_BGR2GRAY)
+        for face, pose in zip((before, after), poses, strict=True)
+    )
+    start = (FLOW_POINTS / FLOW_SPAN + 0.5 + 0.5j) * FLOW_PIXELS
+    pairs = to_pairs(start)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        first, second, pairs, pairs.copy(), winSize=(13, 13), maxLevel=1
+    )
+    end, usable = to_complex(moved.reshape(-1, 2)), found.ravel().astype(float)
+    if usable.sum() < len(start) / 2:
+        return None
+    weights = usable
+    for _ in range(4):  # reweighting lets brows and eyelids move on their own
+        residual = Similarity.fit(start, end, weights)
+        errors = np.abs(residual(start) - end)
+        typical = np.sort(errors)[len(errors) // 2]
+        weights = usable / (1 + (errors / (typical + 0.01)) ** 2) ** 2
+    if typical > 1.5:
+        return None
+    return (
+        poses[1].from_pixels(FLOW_PIXELS).after(residual).after(poses[0].from_pixels(FLOW_PIXELS).inverse())
+    )

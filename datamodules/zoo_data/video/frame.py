@@ -1,0 +1,33 @@
+"""One picture and its moment."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from zoo_data.errors import VideoError
+
+DEFAULT_FPS = 25.0
+MAX_SIDE = 8192
+
+
+class Frame:
+    """`time` is in seconds from the first frame. Pixels are converted only when they are asked for."""
+
+    def __init__(self, time: float, render: Callable[[], np.ndarray]) -> None:
+        self.time = time
+        self._render = render
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """Upright, with square pixels: uint8 (height, width, 3), BGR."""
+        return self._render()
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE:
+        raise VideoError(
+            f"{path} has frames of {width}x{height} pixels, and the limit is {MAX_SIDE} a side (8K). "
+            "Scale it down."
+        )

@@ -1,0 +1,99 @@
+"""Tell a cut or damaged file from the sizes that its container declares.
+
+FFmpeg ends such a file early, or skips the damage, without an error. Counting frames or seconds cannot
+tell: healthy trims, edit lists, variable rates and long sound tracks all disagree with their headers.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from zoo_data.errors import VideoError
+
+HEADER_BYTES = 24
+EBML, SEGMENT, CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
+MATROSKA_PIECES = {
+    *(EBML, 0xEC, 0xBF),  # the header, padding and checksums
+    *(0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B, 0x1941A469, 0x1043A770, 0x1254C367),  # in a segment
+    *(0xE7, 0x5854, 0xA7, 0xAB, 0xA3, 0xA0, 0xAF),  # in a cluster
+}
+ASF_HEADER, ASF_DATA = bytes.fromhex("3026b275"), bytes.fromhex("3626b275")
+
+# Reads the header of a piece of the file. Returns the length that the piece claims and the distance to the
+# next header, or None where nothing more can be known.
+Piece = Callable[[bytes], tuple[int, int] | None]
+
+
+def damaged(path: Path, evidence: str) -> VideoError:
+    return VideoError(
+        f"{path} is truncated or corrupt: {evidence}. Copy it again, or re-encode it with ffmpeg to keep "
+        "what still plays."
+    )
+
+
+def check_structure(path: Path) -> None:
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            piece = _layout(file.read(HEADER_BYTES))
+            position, declared = 0, 0
+            while piece and position < size:
+                file.seek(position)
+                lengths = piece(file.read(HEADER_BYTES).ljust(HEADER_BYTES, b"\0"))
+                if lengths is None:
+                    if position < declared:
+                        raise damaged(path, f"its structure breaks off at byte {position:,}")
+                    return
+                declared = max(declared, position + lengths[0])
+                if declared > size:
+                    raise damaged(path, f"it has {size:,} bytes where at least {declared:,} are declared")
+                position += lengths[1]
+    except OSError as error:
+        raise VideoError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from error
+
+
+def _layout(start: bytes) -> Piece | None:
+    if start[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
+        return _mp4
+    magic = {EBML.to_bytes(4): _matroska, b"RIFF": _avi, b"FLV\x01": _flv, ASF_HEADER: _asf}
+    return magic.get(start[:4])
+
+
+def _mp4(header: bytes) -> tuple[int, int] | None:
+    length = int.from_bytes(header[:4])
+    if length == 1:
+        length = int.from_bytes(header[8:16])
+    # Cameras append data of their own, so only the boxes that hold the film must be whole.
+    needed = header[4:8] in (b"moov", b"moof", b"mdat")
+    return (length * needed, length) if length >= 8 else None
+
+
+def _matroska(header: bytes) -> tuple[int, int] | None:
+    name_width = 9 - header[0].bit_length()
+    size_width = 9 - header[name_width].bit_length()
+    name, start = int.from_bytes(header[:name_width]), name_width + size_width
+    if name_width > 4 or size_width > 8:
+        return None
+    unknown = (1 << 7 * size_width) - 1  # what a live recording writes
+    size = int.from_bytes(header[name_width:start]) & unknown
+    if name in (SEGMENT, CLUSTER):
+        return (0 if size == unknown else start + size), start
+    return (start + size, start + size) if name in MATROSKA_PIECES else None
+
+
+def _avi(header: bytes) -> tuple[int, int] | None:
+    size = int.from_bytes(header[4:8], "little")
+    if header[:4] != b"RIFF" or size == 0xFFFFFFFF:  # written to a pipe
+        return None
+    return 8 + size, 8 + size + size % 2
+
+
+def _flv(header: bytes) -> tuple[int, int] | None:
+    if header[:3] == b"FLV":
+        return 0, int.from_bytes(header[5:9]) + 4
+    length = 11 + int.from_bytes(header[1:4])
+    return (length, length + 4) if header[0] in (8, 9, 18) else None  # sound, video, script
+
+
+def _asf(header: bytes) -> tuple[int, int] | None:
+    length = int.from_bytes(header[16:24], "little")
+    return (length, length) if header[:4] in (ASF_HEADER, ASF_DATA) and length >= 24 else None
