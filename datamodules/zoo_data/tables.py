@@ -17,6 +17,8 @@ from zoo_data.sheets import Sheet, read_sheets
 MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "-", "\u2013", "\u2014"})
 NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+SURELY_THOUSANDS = re.compile(r"[1-9]\d{0,2}([\s'\u2019]|,(?=.*\.)|\.(?=.*,))\d{3}(\1\d{3})*([.,]\d+)?")
+SUMMARY = re.compile(r"\s*((grand )?totals?|sum|mean|average):?\s*", re.IGNORECASE)
 CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 HEADER_WITH_NOTE = re.compile(r"(.+?)[(\[]([^()\[\]]*)[)\]]\W*", re.DOTALL)
 SECONDS_PER_UNIT = {
@@ -33,10 +35,12 @@ def is_missing(text: str) -> bool:
 
 def parse_number(text: str) -> float:
     """Read a finite number with a decimal point or comma. Raise `ValueError` on anything else."""
-    if NUMBER.fullmatch(text) and math.isfinite(
-        value := float(text.replace(",", ".").replace("\u2212", "-"))
-    ):
-        return value
+    if grouped := SURELY_THOUSANDS.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    if NUMBER.fullmatch(text):
+        value = float(text.replace(",", ".").replace("\u2212", "-"))
+        if math.isfinite(value):
+            return value
     raise ValueError(f"{text!r} is not a number")
 
 
@@ -52,6 +56,10 @@ def parse_seconds(text: str) -> float:
 def normalise(header: str) -> str:
     """The name of a column, however it was typed: "Frame Labels " is `frame_labels`."""
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", header).casefold()))
+
+
+def _shows_decimal(cell: str, mark: str) -> bool:
+    return cell.rstrip("0123456789").endswith(mark) and not MAYBE_THOUSANDS.fullmatch(cell)
 
 
 def _key(name: str) -> str:
@@ -77,7 +85,8 @@ class Table:
     """The rows below a header, as text. Look columns up in any spelling; `index` counts these rows from 0.
 
     Attributes:
-        columns: The normalised headers, in order.
+        columns: The normalised headers, in order and without their notes in brackets.
+        headers: The headers as typed, for messages.
         row_numbers: For each row, the number that a spreadsheet shows beside it.
     """
 
@@ -88,12 +97,15 @@ class Table:
         rows = sheet.rows()
         self._headers = rows[header_row]
         self._positions = _positions(self._headers)
+        self.headers = tuple(header.strip() for header in self._headers if header.strip())
         self.columns = tuple(name for header in self._headers if (name := _name_and_note(header)[0]))
         self.row_numbers = [
             number
             for number, row in enumerate(rows[header_row + 1 :], header_row + 2)
             if row != self._headers and "".join(row).strip(PADDING)  # joined files repeat the header
         ]
+        while self.row_numbers and SUMMARY.fullmatch(next(filter(None, rows[self.row_numbers[-1] - 1]))):
+            self.row_numbers.pop()
         self._rows = [rows[number - 1] for number in self.row_numbers]
         width = len(self._headers)
         if set(map(len, self._rows)) - {width}:
@@ -180,9 +192,7 @@ class Table:
     def _floats(self, column: str, parse: Callable[[str], float], problem: str) -> np.ndarray:
         cells = self.text(column)
         joined = "\n".join(cells)
-        for mark in ".,":
-            if mark != self._usual_decimal_mark and mark in joined:
-                self._refuse_thousands(column, cells, mark)
+        self._refuse_thousands(column, cells, {mark for mark in ".," if mark in joined})
         if "_" not in joined:  # Python reads 1_0 as ten
             try:
                 values = np.array(joined.replace(",", ".").split("\n") if "," in joined else cells, float)
@@ -198,16 +208,15 @@ class Table:
                 raise self.error(cells.index(cell), column, problem) from None
         return np.array([parsed[cell] for cell in cells], float)
 
-    def _refuse_thousands(self, column: str, cells: list[str], mark: str) -> None:
-        """1,200 is 1.2 only if another cell, such as 0,5, shows that the mark is a decimal one."""
-        if all(MAYBE_THOUSANDS.fullmatch(cell) for cell in cells if mark in cell):
-            index, cell = next((index, cell) for index, cell in enumerate(cells) if mark in cell)
-            raise self.error(
-                index,
-                column,
-                f"could mean {cell.replace(mark, '')} or {parse_number(cell):g}. Write no thousands "
-                f"separators, and decimals with '{self._usual_decimal_mark}'.",
-            )
+    def _refuse_thousands(self, column: str, cells: list[str], marks: set[str]) -> None:
+        """1,200 is 1.2 only if another cell, such as 0,5, or the kind of file makes the comma decimal."""
+        decimal = {mark for mark in marks if any(_shows_decimal(cell, mark) for cell in cells)}
+        for mark in marks - (decimal or {self._usual_decimal_mark}):
+            for index, cell in enumerate(cells):
+                if mark in cell and MAYBE_THOUSANDS.fullmatch(cell):
+                    whole, fraction = cell.replace(mark, ""), parse_number(cell)
+                    problem = f"could mean {whole} or {fraction:g}. Write {whole}, or {cell}0."
+                    raise self.error(index, column, problem)
 
 
 def read_table(path: Path, required: Sequence[str | tuple[str, ...]]) -> Table:

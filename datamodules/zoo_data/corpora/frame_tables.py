@@ -47,7 +47,7 @@ def read_frame_file(path: Path, label_column: str) -> FrameFile:
     if not labels and not units:
         raise InputError(
             f"{path} has no column '{label_column}' and no action units (AU1, AU2, ...). "
-            f"Rename one of: {', '.join(table.columns)}."
+            f"Rename one of: {', '.join(table.headers)}."
         )
     if not table:
         raise InputError(f"{path} has no rows. Add them, or empty its cell in the manifest.")

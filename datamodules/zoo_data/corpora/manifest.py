@@ -79,8 +79,8 @@ class Manifest(Corpus):
                 face=entry.face,
                 split=splits.get(entry.subject),
                 ratings=_distinct_ratings(table, entry, ratings),
-                frame_labels=file and self._frame_labels(table, file),
-                action_units=file and file.unit_table(units),
+                frame_labels=self._frame_labels(table, file) if file else None,
+                action_units=file.unit_table(units) if file else None,
                 fps=self.fps if os.path.isdir(entry.footage) else None,  # noqa: PTH112 (Path's may raise)
             )
             for entry, file in zip(entries, files, strict=True)
@@ -118,7 +118,7 @@ class Manifest(Corpus):
         if not any(file and column in file.labels for file in files):
             raise InputError(
                 f"{self.path} has no column '{column}'. Set --data.label_column to one of: "
-                f"{', '.join(table.columns)}."
+                f"{', '.join(table.headers)}."
             )
 
 
