@@ -1,12 +1,67 @@
-"""A cheap description of how a face looks: enough to tell apart the few people in one video."""
+"""How alike two faces look: no face recognition, but enough to tell apart the few people in one video."""
+
+from contextlib import suppress
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from zoo_data.faces.geometry import Patch, Similarity
 
+PIXELS, MARGIN = 60, 6
+FRAMING = Similarity(1.5, -0.15j)  # the crop, with the hairline and room to shift
+INNER = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
+CELLS, DIRECTIONS = 8, 8
 
-def describe(patch: Patch, pose: Similarity) -> np.ndarray:
-    image = patch.view(pose.widened(1.2), 24).astype(np.float32)
-    look = (image - image.mean()).ravel()
-    return look / (np.linalg.norm(look) + 1e-6)
+
+class Look:
+    """A thumbnail of an aligned face."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels = pixels
+        self.grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+
+    @classmethod
+    def of(cls, patch: Patch, pose: Similarity) -> "Look":
+        return cls(patch.view(pose.after(FRAMING), PIXELS))
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Histograms of gradient directions, as a unit vector. Brightness and contrast cancel out."""
+        strength, angle = cv2.cartToPolar(
+            *(cv2.Sobel(self.grey, cv2.CV_32F, x, 1 - x)[INNER] for x in (1, 0))
+        )
+        direction = np.rint(angle * DIRECTIONS / (2 * np.pi)).astype(int) % DIRECTIONS
+        votes = np.eye(DIRECTIONS, dtype=np.float32)[direction] * strength[..., None]
+        cells = cv2.resize(cv2.blur(votes, (3, 3)), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+        cells = np.sqrt(np.abs(cells) / (cells.sum(-1, keepdims=True) + 0.3 * strength.mean() + 1e-6))
+        centred = (cells - cells.mean()).ravel()
+        return centred / (np.linalg.norm(centred) + 1e-6)
+
+    @cached_property
+    def tones(self) -> np.ndarray:
+        """Coarse log colours, less the exposure."""
+        cells = cv2.resize(self.pixels[INNER], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+        tones = np.log(cells + 10.0)
+        return tones - tones.mean()
+
+    def likeness(self, other: "Look") -> float:
+        """1 for equal pictures, about 0.9 for one person and about 0.7 for two in the same light."""
+        other = self._align(other)
+        return float(0.6 * (self.edges @ other.edges) + 0.4 * (1 - np.abs(self.tones - other.tones).mean()))
+
+    def _align(self, other: "Look") -> "Look":
+        """Take out the landmarks' error, which makes one face differ from itself as much as two do."""
+        core = 2 * MARGIN
+        matrix: np.ndarray = np.array([[1, 0, core], [0, 1, core]], np.float32)
+        with suppress(cv2.error):  # raised when nothing matches; the comparison then says so
+            template, stop = (
+                self.grey[core:-core, core:-core],
+                (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3),
+            )
+            matrix = cv2.findTransformECC(template, other.grey, matrix.copy(), cv2.MOTION_AFFINE, stop)[1]
+        # Only the rigid part: stretching would hide the difference between two faces' shapes.
+        scale = complex(matrix[0, 0] + matrix[1, 1], matrix[1, 0] - matrix[0, 1]) / 2
+        middle = (PIXELS - 1) / 2
+        centre = complex(*matrix @ [middle - core, middle - core, 1])
+        return Look(Similarity(scale, centre - scale * middle * (1 + 1j)).sample(other.pixels, PIXELS))

@@ -9,8 +9,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from zoo_data.errors import InputError
-from zoo_data.faces.choice import check_face_choice, choose
+from zoo_data.errors import VideoError
+from zoo_data.faces.choice import NobodyThere, check_face_choice, choose
 from zoo_data.faces.detection import Detector, Face
 from zoo_data.faces.geometry import Patch, pose_of, to_pairs
 from zoo_data.faces.prefetch import prefetch
@@ -20,7 +20,7 @@ from zoo_data.faces.tracking import track
 from zoo_data.faces.yunet import YuNet
 from zoo_data.video import Frame, Reader, read_frames, require_reader
 
-CROP_VERSION = 1  # raise it with any change that alters crops, so that stored ones are made again
+CROP_VERSION = 2  # raise it with any change that alters crops, so that stored ones are made again
 PATCH_SPAN = 1.5  # in crop widths: room for smoothing to move the crop
 BLACK = 8  # compression leaves a black frame a few levels above 0
 
@@ -72,8 +72,14 @@ def crop_footage(
     if face == "cropped":
         with closing(read()) as frames:
             yield from (_whole_frame(frame, settings.size) for frame in frames)
-    else:
+        return
+    try:
         yield from crop_faces(read, face, load_detector(settings), settings.size)
+    except NobodyThere as error:
+        raise VideoError(
+            f"{path} has no face {face}: {error}. Give a point on the face, in pixels from the top left of the "
+            "upright picture, and a moment when it shows."
+        ) from error
 
 
 def crop_faces(

@@ -1,5 +1,6 @@
 """Find faces of any size with a detector that knows only some sizes."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -7,14 +8,14 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from zoo_data.faces.appearance import describe
+from zoo_data.faces.appearance import Look
 from zoo_data.faces.geometry import Patch, Similarity, pose_of, to_complex
 
 REGION_PIXELS = 96
 REGION_SPAN = 2.0  # in crop widths
 COARSEST_PIXELS = 320  # no face in an image of this size is too large to be found
 FINEST_PIXELS = 1920
-SCORE_TO_START, SCORE_TO_KEEP = 0.8, 0.6
+SCORE_TO_KEEP, SCORE_TO_START, SCORE_SURELY_UPRIGHT = 0.6, 0.8, 0.9
 
 
 class Detector(Protocol):
@@ -39,8 +40,8 @@ class Face:
         return pose_of(self.landmarks)
 
     @cached_property
-    def look(self) -> np.ndarray:
-        return describe(self.patch, self.pose)
+    def look(self) -> Look:
+        return Look.of(self.patch, self.pose)
 
     @property
     def size(self) -> float:
@@ -67,14 +68,18 @@ def faces_near(detector: Detector, image: np.ndarray, region: Similarity) -> lis
     return faces
 
 
-def faces_anywhere(detector: Detector, image: np.ndarray, smallest: float) -> list[Face]:
-    """Every face that is at least `smallest` pixels wide, each confirmed by a closer look."""
+def faces_anywhere(
+    detector: Detector, image: np.ndarray, smallest: float = math.inf, besides: Face | None = None
+) -> list[Face]:
+    """The faces that a quick search finds, and all down to `smallest` pixels, each confirmed up close."""
     faces: list[Face] = []
+
+    def is_new(region: Similarity) -> bool:
+        return not any(known and overlap(region, known.region) for known in [besides, *faces])
+
     for region in _proposals(detector, image, smallest):
-        if not any(overlap(region, face.region) for face in faces):
-            face = _confirm(detector, image, region)
-            if face and not any(overlap(face.region, other.region) for other in faces):
-                faces.append(face)
+        if is_new(region) and (face := _confirm(detector, image, region)) and is_new(face.region):
+            faces.append(face)
     return faces
 
 
@@ -86,14 +91,14 @@ def overlap(one: Similarity, other: Similarity) -> bool:
 def _proposals(detector: Detector, image: np.ndarray, smallest: float) -> list[Similarity]:
     height, width = image.shape[:2]
     longest = max(height, width)
-    finest = min(longest * min(detector.smallest_face / smallest, 1), FINEST_PIXELS)
+    finest = min(longest * detector.smallest_face / max(smallest, detector.smallest_face), FINEST_PIXELS)
     coarsest = min(longest, COARSEST_PIXELS)
     regions = []
     for side in [coarsest, finest] if finest > 1.2 * coarsest else [coarsest]:
         shrink = longest / side
         shape = max(1, round(width / shrink)), max(1, round(height / shrink))
         small = image
-        while small.shape[1] >= 2 * shape[0] and small.shape[0] > 1:  # much faster than one uneven step
+        while small.shape[1] >= 2 * shape[0] and min(small.shape[:2]) > 1:  # much faster than one uneven step
             small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         for x, y, w, h in detector(cv2.resize(small, shape))[:, :4] * shrink:
             if min(w, h) > 0:
@@ -102,11 +107,14 @@ def _proposals(detector: Detector, image: np.ndarray, smallest: float) -> list[S
 
 
 def _confirm(detector: Detector, image: np.ndarray, region: Similarity) -> Face | None:
-    face = None
-    for _ in range(2):  # the second look is upright and centred, as when tracking
-        found = [face for face in faces_near(detector, image, region) if overlap(face.region, region)]
-        if not found:
-            return None
-        face = max(found, key=lambda face: face.score)
-        region = face.region
+    def best(*regions: Similarity) -> Face | None:
+        faces = [f for near in regions for f in faces_near(detector, image, near) if overlap(f.region, near)]
+        return max(faces, key=lambda face: face.score, default=None)
+
+    face = best(region)
+    if face is None or face.score < SCORE_SURELY_UPRIGHT:
+        turned = best(*(region.widened(turn) for turn in (1j, -1, -1j)))  # someone lying down
+        if turned and turned.score >= SCORE_SURELY_UPRIGHT:
+            face = turned
+    face = face and best(face.region)  # upright and centred, as when tracking
     return face if face and face.score >= SCORE_TO_START else None

@@ -11,11 +11,11 @@ from zoo_data.faces.template import TEMPLATE
 
 
 def to_complex(points: np.ndarray) -> np.ndarray:
-    return points[..., 0].astype(float) + 1j * points[..., 1]
+    return np.ascontiguousarray(points, float).view(complex)[..., 0]
 
 
 def to_pairs(points: np.ndarray) -> np.ndarray:
-    return np.stack([points.real, points.imag], axis=-1).astype(np.float32)
+    return points.astype(np.complex64)[..., None].view(np.float32)
 
 
 # The crop is the unit square round the origin.
@@ -55,6 +55,13 @@ class Similarity(NamedTuple):
         """The map from the pixels of a `size`-wide view of this pose."""
         return self.after(Similarity(1 / size, (0.5 / size - 0.5) * (1 + 1j)))
 
+    def sample(self, image: np.ndarray, size: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+        """The (size, size) picture whose pixel z is `image` at self(z)."""
+        a, b = self
+        matrix = np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(image, matrix, (size, size), flags=flags, borderMode=border)
+
 
 def pose_of(landmarks: np.ndarray) -> Similarity:
     return Similarity.fit(CENTRED_TEMPLATE, landmarks, LANDMARK_WEIGHTS)
@@ -92,8 +99,5 @@ class Patch:
         pose = self.place.inverse().after(pose)
         oversampling = max(1, math.ceil(abs(pose.scale) / size - 0.2))
         side = size * oversampling
-        a, b = pose.from_pixels(side)
-        matrix = np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        image = cv2.warpAffine(self.pixels, matrix, (side, side), flags=flags, borderMode=border)
+        image = pose.from_pixels(side).sample(self.pixels, side, border)
         return image if side == size else cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA)

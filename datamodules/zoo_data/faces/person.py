@@ -1,26 +1,78 @@
-"""What is remembered of one person."""
+"""What is remembered of the people in a video."""
 
 from collections import deque
+from dataclasses import dataclass
 
-import numpy as np
+from zoo_data.faces.appearance import Look
+from zoo_data.faces.detection import Face, overlap
 
-from zoo_data.faces.detection import Face
-
-# Likeness is the cosine between two looks.
-SAME_IN_NEXT_FRAME, SAME_AFTER_GAP, NOTHING_NEW = 0.5, 0.6, 0.92
-LOOKS_KEPT = 32
+# On the scale of `Look.likeness`.
+SAME_PERSON, NOTHING_NEW = 0.82, 0.93
+IN_PLACE_BONUS = 0.05
+LOOKS_KEPT, LOOKS_COMPARED, OTHERS_KEPT = 32, 2, 6
 
 
 class Person:
     def __init__(self, face: Face) -> None:
         self.last = face
         self._first = face.look  # kept for good, so that a long odd spell cannot push out the usual look
-        self._looks = deque([face.look], maxlen=LOOKS_KEPT)
+        self._looks: deque[Look] = deque(maxlen=LOOKS_KEPT)
 
     def likeness(self, face: Face) -> float:
-        return float(np.max(np.array([self._first, self.last.look, *self._looks]) @ face.look))
+        """To the closest remembered look."""
+        return _closest(face, [self._first, self.last.look, *self._looks])
 
-    def see(self, face: Face) -> None:
-        if np.max(np.array(self._looks) @ face.look) < NOTHING_NEW:
+    def claim(self, face: Face) -> float:
+        """Likeness, with position to decide between people who look alike."""
+        return self.likeness(face) + IN_PLACE_BONUS * overlap(self.last.region, face.region)
+
+    def remember(self, face: Face) -> None:
+        if _closest(face, [self._first, *self._looks]) < NOTHING_NEW:
             self._looks.append(face.look)
         self.last = face
+
+
+def _closest(face: Face, looks: list[Look]) -> float:
+    shortlist = sorted(dict.fromkeys(looks), key=lambda look: look.edges @ face.look.edges)[-LOOKS_COMPARED:]
+    return max(look.likeness(face.look) for look in shortlist)
+
+
+@dataclass
+class Cast:
+    """The person to follow, who is certainly `face` at `time`, and those who are certainly someone else."""
+
+    person: Person
+    time: float
+    face: Face
+    others: deque[Person]
+
+    @classmethod
+    def around(cls, time: float, face: Face, beside: list[Face]) -> "Cast":
+        cast = cls(Person(face), time, face, deque(maxlen=OTHERS_KEPT))
+        cast.note_others(face, beside)
+        return cast
+
+    def note_others(self, own: Face, faces: list[Face]) -> None:
+        """Faces seen at the same moment as the person's `own` are not theirs."""
+        apart = [face for face in faces if abs(face.centre - own.centre) > max(face.size, own.size) / 2]
+        for face in sorted(apart, key=lambda face: -face.size)[:OTHERS_KEPT]:
+            claims = {
+                other: other.claim(face) for other in self.others if overlap(other.last.region, face.region)
+            }
+            claims = claims or {other: other.claim(face) for other in self.others}
+            if claims and max(claims.values()) >= SAME_PERSON:
+                max(claims, key=claims.__getitem__).remember(face)
+            else:
+                self.others.append(Person(face))
+
+    def is_someone_else(self, face: Face) -> bool:
+        if not self.others:
+            return False
+        return max(other.claim(face) for other in self.others) > self.person.claim(face)
+
+    def recognise(self, faces: list[Face], needed: float = SAME_PERSON) -> Face | None:
+        """The person's face, if it is among these."""
+        alike = [
+            face for face in faces if self.person.likeness(face) >= needed and not self.is_someone_else(face)
+        ]
+        return max(alike, key=self.person.claim, default=None)

@@ -9,19 +9,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from zoo_data.faces.detection import Face, overlap
-from zoo_data.faces.geometry import Patch, Similarity, to_complex, to_pairs
+from zoo_data.faces.geometry import Patch, Similarity
+from zoo_data.faces.motion import head_motion
 
-SIGMA_SECONDS = 0.6
-REACH_SECONDS, REACH_FRAMES = 2 * SIGMA_SECONDS, 40
-FLOW_PIXELS, FLOW_SPAN = 64, 1.2
-# In the crop's unit square: forehead, temples, the bridge of the nose and cheekbones, but not mouth or jaw.
-FLOW_POINTS = np.array(
-    [complex(x, y) for y in (-0.44, -0.28, -0.12, 0.04) for x in (-0.38, -0.19, 0, 0.19, 0.38)]
-)
+SIGMA_SECONDS = 1.5
+REACH_SECONDS, REACH_FRAMES = 2 * SIGMA_SECONDS, 90
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +65,8 @@ class _Run:
     def motion_to(self, sighting: Sighting) -> Similarity | None:
         if not self.waiting or not overlap(self.waiting[-1].face.region, sighting.face.region):
             return None
-        return head_motion(self.waiting[-1].face, sighting.face)
+        motion = head_motion(self.waiting[-1].face, sighting.face)
+        return motion.transform if motion else None
 
     def add(self, sighting: Sighting, motion: Similarity) -> Iterator[Steadied]:
         face, recent = sighting.face, slice(-2 * REACH_FRAMES, None)
@@ -94,31 +90,3 @@ class _Run:
         weights /= weights.sum()
         points = back(weights @ self.points)
         return Steadied(sighting, points[5], weights @ self.extents * abs(back.scale), points[:5])
-
-
-def head_motion(before: Face, after: Face) -> Similarity | None:
-    """The rigid motion from one frame to the next, or None where the pixels do not show one."""
-    poses = [face.pose.widened(FLOW_SPAN) for face in (before, after)]
-    first, second = (
-        cv2.cvtColor(face.patch.view(pose, FLOW_PIXELS), cv2.COLOR_BGR2GRAY)
-        for face, pose in zip((before, after), poses, strict=True)
-    )
-    start = (FLOW_POINTS / FLOW_SPAN + 0.5 + 0.5j) * FLOW_PIXELS
-    pairs = to_pairs(start)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, pairs, pairs.copy(), winSize=(13, 13), maxLevel=1
-    )
-    end, usable = to_complex(moved.reshape(-1, 2)), found.ravel().astype(float)
-    if usable.sum() < len(start) / 2:
-        return None
-    weights = usable
-    for _ in range(4):  # reweighting lets brows and eyelids move on their own
-        residual = Similarity.fit(start, end, weights)
-        errors = np.abs(residual(start) - end)
-        typical = np.sort(errors)[len(errors) // 2]
-        weights = usable / (1 + (errors / (typical + 0.01)) ** 2) ** 2
-    if typical > 1.5:
-        return None
-    return (
-        poses[1].from_pixels(FLOW_PIXELS).after(residual).after(poses[0].from_pixels(FLOW_PIXELS).inverse())
-    )

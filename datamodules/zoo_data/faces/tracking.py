@@ -1,14 +1,114 @@
-"""Follow one person from frame to frame."""
+"""Follow one person from frame to frame, and look for them when they are gone."""
 
-from zoo_data.faces.detection import faces_anywhere, faces_near
+import math
+from collections.abc import Iterable, Iterator
+
+from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
+from zoo_data.faces.motion import head_motion
+from zoo_data.faces.person import SAME_PERSON, Cast
+from zoo_data.video import Frame
+
+SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
+REVIEW_SECONDS = 1.0
+# In a gap most frames are only held, and looked at if the person turns up right after them.
+HELD_SECONDS, HELD_FRAMES, HELD_PIXELS = 0.3, 8, 40_000_000
+ALERT_SECONDS = 1.0
+FINE_SEARCH_SECONDS = 2.0
+# Light and posture change during a long gap, so a face where the person was lost needs less likeness.
+PATIENCE_SECONDS, LEAST_LIKENESS = 60.0, 0.7
+
+Tracked = tuple[Frame, Face | None]
 
 
-def track(frames, person, detector):
+def track(frames: Iterable[Frame], cast: Cast | None, detector: Detector) -> Iterator[Tracked]:
+    """Every frame, in order, with the person's face or None."""
+    if cast is None:
+        yield from ((frame, None) for frame in frames)
+        return
+    tracker = _Tracker(cast, detector)
     for frame in frames:
-        faces = person and (
-            faces_near(detector, frame.image, person.last.region) or faces_anywhere(detector, frame.image, 30)
-        )
-        face = max(faces, key=person.likeness) if faces else None
+        yield from tracker.step(frame)
+    yield from tracker.finish()
+
+
+class _Tracker:
+    def __init__(self, cast: Cast, detector: Detector) -> None:
+        self.cast, self.detector = cast, detector
+        self.held: list[Frame] = []
+        self.visible = False
+        self.seen_at = self.reviewed_at = self.searched_finely_at = 0.0
+        self.pixels = 0
+
+    def step(self, frame: Frame) -> Iterator[Tracked]:
+        self.pixels = self.pixels or frame.image.size // 3
+        face = self.cast.face if frame.time == self.cast.time else None
+        if face is None and self.visible:
+            face = self._follow(self.cast.person.last, frame)
+        if face is None:
+            if self.visible or self._held_enough(frame):
+                face = self._search(frame)
+            else:
+                face = self._search_in_place(frame) if frame.time - self.seen_at < ALERT_SECONDS else None
+                if face is None:
+                    self.held.append(frame)
+                    return
+        yield from self._settle(frame, face)
+
+    def finish(self) -> Iterator[Tracked]:
+        if self.held:
+            frame = self.held.pop()
+            yield from self._settle(frame, self._search(frame))
+
+    def _held_enough(self, frame: Frame) -> bool:
+        if len(self.held) >= min(HELD_FRAMES, HELD_PIXELS // self.pixels):
+            return True
+        return bool(self.held) and frame.time - self.held[0].time > HELD_SECONDS
+
+    def _settle(self, frame: Frame, face: Face | None) -> Iterator[Tracked]:
+        """Give out the held frames and this one, following the face backwards to where it appeared."""
+        settled, later = [(frame, face)], face
+        while self.held:
+            earlier = self.held.pop()
+            later = later and self._follow(later, earlier)
+            settled.append((earlier, later))
+        self.visible = face is not None
         if face:
-            person.see(face)
-        yield frame, face
+            self.cast.person.last, self.seen_at = face, frame.time
+            if frame.time - self.reviewed_at >= REVIEW_SECONDS:
+                self.reviewed_at = frame.time
+                self.cast.person.remember(face)
+                self.cast.note_others(face, faces_anywhere(self.detector, frame.image, besides=face))
+        return reversed(settled)
+
+    def _follow(self, known: Face, frame: Frame) -> Face | None:
+        """The face that continues `known` in the frame next to it."""
+        faces = faces_near(self.detector, frame.image, known.region)
+        crowded = len(faces) > 1 or any(_close(known, other.last) for other in self.cast.others)
+        for face in sorted(faces, key=lambda face: abs(face.centre - known.centre)):
+            motion = head_motion(known, face) if overlap(known.region, face.region) else None
+            if motion and motion.match >= SAME_PICTURE and not (crowded and self.cast.is_someone_else(face)):
+                return face
+        return self.cast.recognise(faces)
+
+    def _search_in_place(self, frame: Frame) -> Face | None:
+        region = self.cast.person.last.region
+        faces = [
+            face for face in faces_near(self.detector, frame.image, region) if overlap(face.region, region)
+        ]
+        waited = min((frame.time - self.seen_at) / PATIENCE_SECONDS, 1)
+        return self.cast.recognise(faces, SAME_PERSON + waited * (LEAST_LIKENESS - SAME_PERSON))
+
+    def _search(self, frame: Frame) -> Face | None:
+        if not self.visible and (face := self._search_in_place(frame)):
+            return face
+        # Looking for small faces is slow, so it gets rarer as the gap grows.
+        pause = min((frame.time - self.seen_at) / 4, FINE_SEARCH_SECONDS)
+        smallest = math.inf
+        if not self.visible and frame.time - self.searched_finely_at >= pause:
+            self.searched_finely_at = frame.time
+            smallest = min(self.cast.person.last.size / 2, max(frame.image.shape) / 50)
+        return self.cast.recognise(faces_anywhere(self.detector, frame.image, smallest))
+
+
+def _close(one: Face, other: Face) -> bool:
+    return abs(one.centre - other.centre) < 0.75 * (one.size + other.size)
