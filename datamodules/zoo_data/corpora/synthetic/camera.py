@@ -28,8 +28,8 @@ class Room:
     sway: float
 
 
-STUDIO = Room((0.96, 1.08), (0, 0.15), (1.02, 1, 0.98), (0.9, 0.91, 0.93), blur=0, noise=0.8, sway=0.6)
-WARD = Room((0.72, 0.98), (0.35, 0.8), (0.95, 1, 1.04), (0.56, 0.68, 0.68), blur=0.005, noise=3, sway=1)
+STUDIO = Room((0.96, 1.04), (0, 0.15), (1.01, 1, 0.99), (0.86, 0.89, 0.93), blur=0, noise=0.8, sway=0.6)
+WARD = Room((0.7, 0.94), (0.35, 0.8), (0.95, 1, 1.04), (0.56, 0.68, 0.68), blur=0.005, noise=3, sway=1)
 
 
 def film(
@@ -39,10 +39,11 @@ def film(
     length = len(units)
     side = float(rng.choice([-1, 1]) * rng.uniform(*room.side_light))
     face = Face(
-        person, size, (side, rng.uniform(0.2, 0.45)), tuple(room.backdrop * rng.uniform(0.93, 1.07, 3))
+        person, size, (side, rng.uniform(0.2, 0.45)), tuple(room.backdrop * rng.uniform(0.98, 1.02, 3))
     )
-    tint = room.tint * rng.uniform(0.97, 1.03, 3)
+    tint = room.tint * rng.uniform(0.985, 1.015, 3)
     exposure = rng.uniform(*room.exposure) * (1 + 0.08 * wander(rng, length, 2.5))
+    exposure /= person.skin[0] ** 0.25  # cameras open up a little for darker skin
     blink, gaze = blinks(rng, length), 0.014 * wander(rng, length, 0.9)
     poses = _poses(rng, length, room.sway)
 

@@ -15,7 +15,7 @@ from zoo_data.errors import InputError
 from zoo_data.scale import Scale
 
 # Raise this whenever the pixels change, or crop stores will keep serving the old ones.
-VERSION = 1
+VERSION = 2
 LONGEST_SECONDS = 4 * 3600
 # Separate random streams, so that looks, lighting and pain are independent of each other.
 LOOKS, PLAN, ACTING, FILMING = range(4)
@@ -23,7 +23,7 @@ LOOKS, PLAN, ACTING, FILMING = range(4)
 # A person's rated stretches take turns at these odds for their highest level, from 0 to 5, so that even
 # four videos show both calm and strong pain.
 STRONG, CALM = (0, 0, 0, 0, 0.25, 0.75), (1, 0, 0, 0, 0, 0)
-MILD, MILD_OR_CALM = (0, 0.2, 0.25, 0.3, 0.25, 0), (0.4, 0.25, 0.2, 0.15, 0, 0)
+MILD, MILD_OR_CALM = (0, 0.1, 0.35, 0.3, 0.25, 0), (0.4, 0.25, 0.25, 0.1, 0, 0)
 
 
 @dataclass(frozen=True)

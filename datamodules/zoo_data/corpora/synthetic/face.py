@@ -43,7 +43,8 @@ class Face:
         return frames
 
     def _skin(self, strengths: np.ndarray) -> np.ndarray:
-        skin, origin = self._rest, self._grid
+        skin: np.ndarray = self._rest
+        origin: np.ndarray = self._grid
         if not strengths.any():
             return skin
         for unit in np.flatnonzero(strengths):

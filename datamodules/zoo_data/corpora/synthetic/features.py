@@ -75,13 +75,14 @@ def draw_mouth(canvas: Canvas, person: Person, frames: np.ndarray, au: Strengths
     square = (1 - along**4).clip(0)  # a grimace opens the mouth right to its corners; a smile does not
     seam = (
         MOUTH_Y
-        + 0.003 * arch
-        + au[12] * (0.058 * arch - 0.05)
-        + (0.026 * au[20] + 0.012 * au[10]) * (1 - arch)
+        + 0.006 * arch
+        + au[12] * (0.054 * arch - 0.05)
+        + (0.02 * au[20] + 0.004 * au[10]) * (1 - arch)
     )
     seam = seam + 0.3 * JAW_DROP * au[26] * (1 - arch) - 0.016 * au[9] * arch
-    top = seam - (0.042 * au[10] + 0.012 * au[9]) * square - 0.018 * au[25] * arch**0.7
+    top = seam - (0.036 * au[10] + 0.012 * au[9]) * square - 0.018 * au[25] * arch**0.7
     bottom = seam + (0.024 * au[25] + JAW_DROP * au[26]) * arch**0.7 + 0.016 * au[20] * au[25] * square
+    bottom = bottom + 0.022 * au[12] * au[25] * arch
     thickness = person.lip_thickness * (1 - 0.22 * au[12] - 0.2 * au[20])
     upper_edge = top - thickness * 0.85 * arch * (1 - 0.25 * bell(along, 0.15))
     lower_edge = bottom + thickness * 1.2 * arch**0.75
@@ -93,7 +94,7 @@ def draw_mouth(canvas: Canvas, person: Person, frames: np.ndarray, au: Strengths
     gloss = bell(y - bottom - 0.55 * thickness, 0.013) * bell(along, 0.5)
     paint(image, patch.between(bottom, lower_edge), lips * (0.96 + 0.1 * gloss) + 0.07 * gloss)
 
-    bite = MOUTH_Y + 0.012 - (0.008 + 0.02 * au[12]) * (1 - arch)
+    bite = MOUTH_Y + 0.014 - 0.008 * (1 - arch) + au[12] * (0.045 * arch - 0.03)
     teeth = patch.inside(bite - y) + 0.75 * patch.inside(y - bite - 0.005 - 1.15 * JAW_DROP * au[26])
     teeth *= (0.25 + 0.75 * arch) * (1 - 0.1 * np.cos(x * (np.pi / 0.036)) ** 12)
     paint(image, patch.between(top, bottom), rgb(0.22, 0.07, 0.08) + teeth * rgb(0.73, 0.85, 0.8))

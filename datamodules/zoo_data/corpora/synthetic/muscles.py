@@ -16,10 +16,11 @@ def pulls(canvas: Canvas, person: Person) -> np.ndarray:
     for unit, patch, outward, down in (
         (1, (0.1, brow - 0.04, 0.12, 0.1), 0, -0.045),
         (2, (0.27, brow - 0.04, 0.11, 0.1), 0, -0.04),
-        (4, (0.1, brow + 0.04, 0.16, 0.11), -0.026, 0.062),
+        (4, (0.2, brow + 0.04, 0.2, 0.11), 0, 0.056),
+        (4, (0.09, brow + 0.02, 0.12, 0.1), -0.028, 0),
         (6, (0.25, 0.49, 0.12, 0.1), 0.004, -0.035),
         (9, (0.06, NOSE_Y, 0.1, 0.11), 0.006, -0.04),
-        (9, (0.06, brow + 0.03, 0.09, 0.07), 0, 0.014),
+        (9, (0.06, brow + 0.03, 0.09, 0.07), 0, 0.008),
         (10, (0.09, 0.68, 0.12, 0.08), 0.008, -0.028),
         (12, (corner, MOUTH_Y - 0.08, 0.12, 0.14), 0.026, -0.028),
         (20, (corner, MOUTH_Y + 0.03, 0.11, 0.1), 0.025, 0.012),
@@ -38,7 +39,7 @@ def folds(canvas: Canvas, person: Person) -> np.ndarray:
 
     def creases(*paths: Points, width: float = 0.013) -> np.ndarray:
         """Dark lines, each in a wider and lighter bulge."""
-        lines = np.maximum.reduce([canvas.stroke(path, width, 0.3 * width) for path in paths])
+        lines = np.maximum.reduce([canvas.stroke(path, width, 0.42 * width) for path in paths])
         return 1.3 * lines - 0.5 * canvas.blur(lines, 1.4 * width)
 
     forehead = (brow - 0.075, brow - 0.115, brow - 0.155)
@@ -58,18 +59,20 @@ def folds(canvas: Canvas, person: Person) -> np.ndarray:
         width=0.015,
     )
     beside_nose = creases([(nose - 0.015, 0.53), (nose + 0.04, 0.59), (nose + 0.07, 0.68)], width=0.022)
-    sneer = creases([(nose, 0.57), (nose + 0.07, 0.645), (mouth + 0.045, 0.8)], width=0.026)
-    smile = creases([(nose + 0.03, 0.63), (mouth + 0.04, 0.72), (mouth + 0.05, 0.86)], width=0.018)
+    sneer = creases([(nose, 0.575), (nose + 0.085, 0.655), (mouth + 0.06, 0.81)], width=0.028)
+    smile = creases([(nose + 0.03, 0.62), (mouth + 0.05, 0.71), (mouth + 0.07, 0.85)], width=0.022)
     shades = {
         1: 0.22 * creases(*([(-0.16, y + 0.008), (0, y), (0.16, y + 0.008)] for y in forehead), width=0.009),
         2: 0.2 * creases(*([(0.12, y + 0.008), (0.22, y), (0.31, y + 0.02)] for y in forehead), width=0.009),
         4: 0.55 * frown + 0.16 * blob(0, brow, 0.09, 0.07) + 0.2 * blob(0.13, brow + 0.045, 0.09, 0.03),
-        6: 0.42 * crows_feet + 0.4 * eye_bag - 0.12 * blob(0.24, 0.54, 0.08, 0.045),
+        6: 0.42 * crows_feet + 0.42 * eye_bag - 0.12 * blob(0.24, 0.54, 0.08, 0.045),
         7: 0.42 * lower_lid + 0.18 * blob(0.2, 0.34, 0.13, 0.055),
         9: 0.48 * nose_lines + 0.4 * beside_nose + 0.12 * blob(0, 0.38, 0.09, 0.08),
-        10: 0.55 * sneer + 0.1 * blob(0.05, 0.69, 0.1, 0.04),
-        12: 0.26 * smile - 0.06 * blob(0.24, 0.6, 0.09, 0.07),
+        10: 0.46 * sneer + 0.1 * blob(0.05, 0.69, 0.1, 0.04),
+        12: 0.2 * smile - 0.06 * blob(0.24, 0.6, 0.09, 0.07),
         20: 0.25 * creases([(mouth + 0.02, 0.76), (mouth + 0.04, 0.83), (mouth + 0.02, 0.92)], width=0.016),
     }
     right = np.stack([shades.get(unit, np.zeros_like(frown)) for unit in UNITS])
-    return np.where(canvas.x >= 0, right, right[..., ::-1])
+    whole = np.where(canvas.x >= 0, right, right[..., ::-1])
+    # Bulges catch the light that folds lose. Otherwise a darker picture would give pain away.
+    return whole - whole.mean((1, 2), keepdims=True)

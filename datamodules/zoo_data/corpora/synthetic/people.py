@@ -7,7 +7,7 @@ import numpy as np
 
 Colour = tuple[float, ...]
 
-SKIN_RAMP = np.array([[252, 219, 200], [238, 190, 156], [208, 152, 110], [160, 106, 72], [108, 70, 52]]) / 255
+SKIN_RAMP = np.array([[246, 212, 192], [232, 187, 156], [204, 153, 116], [160, 110, 80], [112, 75, 57]]) / 255
 HAIR_RAMP = np.array([[212, 172, 108], [150, 88, 48], [84, 56, 40], [44, 34, 32], [24, 21, 24]]) / 255
 IRIS_RAMP = np.array([[92, 132, 164], [100, 122, 84], [108, 70, 38], [60, 38, 26]]) / 255
 GREY_HAIR = np.array([0.74, 0.73, 0.72])
@@ -49,7 +49,7 @@ class Person:
         between = rng.uniform
         tone, age = rng.random(2)
         rugged = rng.random() < 0.5
-        skin = _along(SKIN_RAMP, tone) * between(0.98, 1.02, 3)
+        skin = _along(SKIN_RAMP, tone) * between(0.99, 1.01, 3)
         young_hair = _along(HAIR_RAMP, between(min(1.3 * tone, 0.85) - 0.15, 1))
         hair = young_hair + (GREY_HAIR - young_hair) * np.clip(5 * (age - 0.78), 0, 1)
         redness = between(0.3, 0.6) if rugged else between(0.6, 1.1)
@@ -61,7 +61,7 @@ class Person:
             lips=tuple(skin * (np.array([0.9, 0.8, 0.84]) - redness * np.array([0.04, 0.27, 0.19]))),
             shirt=tuple(between(0.25, 0.6, 3)),
             face_width=between(0.39, 0.44),
-            jaw_width=between(0.3, 0.36) if rugged else between(0.27, 0.32),
+            jaw_width=between(0.3, 0.345) if rugged else between(0.28, 0.32),
             chin=between(1.02, 1.07) if rugged else between(0.99, 1.04),
             hairline=between(-0.07, 0.04),
             parting=between(-0.22, 0.22),
@@ -71,7 +71,7 @@ class Person:
             brow_arch=between(0.014, 0.028),
             brow_thickness=between(0.03, 0.042) if rugged else between(0.022, 0.032),
             eye_width=between(0.086, 0.1),
-            eye_opening=between(0.07, 0.086),
+            eye_opening=between(0.066, 0.082),
             eye_tilt=between(0, 0.011),
             lashes=between(0.009, 0.012) if rugged else between(0.013, 0.017),
             nose_width=between(0.078, 0.1) + 0.015 * tone,
