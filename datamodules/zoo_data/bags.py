@@ -1,0 +1,263 @@
+"""The DataModule for bags of frames."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from lightning import LightningDataModule
+
+from zoo_data.alignment import check_covers
+from zoo_data.augmentation import Augmentation
+from zoo_data.batch import Batch
+from zoo_data.cohort import Cohort
+from zoo_data.corpora import SyntheticFaces
+from zoo_data.corpus import Corpus
+from zoo_data.errors import InputError
+from zoo_data.faces import CropSettings
+from zoo_data.labelled import Supervision, Video
+from zoo_data.labels import Labelling, LabelMeans, known_labels, require_on_scale, scale_of
+from zoo_data.opening import describe
+from zoo_data.people import People, merged, require_apart
+from zoo_data.sampling import Sampler
+from zoo_data.scale import Scale
+from zoo_data.splits import split_subjects
+from zoo_data.steps import PersonSteps, TrainingSteps
+from zoo_data.supervision import choose_supervision
+from zoo_data.task import Needs, Task
+from zoo_data.terminal import some_of
+
+# A hundred rated intervals would otherwise make an epoch, and with it every schedule, a few steps long.
+FEWEST_STEPS_PER_EPOCH = 100
+
+
+class BagDataModule(LightningDataModule):
+    """Clips of face crops with labels on bags of frames, from a target and perhaps a source.
+
+    Call `plan` and then `load` before training.
+
+    Args:
+        target: A manifest, or a reader such as UNBC. With no target and no source, the synthetic faces.
+        source: A corpus with frame labels to adapt from.
+        supervision: What training and validation see of the target. By default window labels where there
+            are frame labels, else the rated intervals.
+        label_column: The manifest's column that holds the label.
+        scale: LOW:HIGH or LOW:HIGH:STEP. By default the reader's, else the span of the training labels.
+        label_map: New values for labels, such as `{5: 4, 9: null}`. Null drops a label.
+        positive: The text label that counts as 1. All others count as 0.
+        rating_covers: The stretch that a spot rating speaks for: before, after or around, or before:SECONDS.
+        label_means: Whether a rating gives its stretch's highest level or the overall one.
+        val: Validation people: a number, a share or a list. By default the corpus's own, else a fifth.
+        test: Test people, likewise. With none, they train too and there is no test score.
+        split_seed: Seed for choosing those people. By default the run's seed.
+        distinct_people: Equal names in two corpora are different people.
+        skip_unusable: Go on without unreadable and faceless videos, and list them.
+        size: Side of a face crop, in pixels.
+        detector: The face detector.
+        reader: The video decoder.
+        window: Frames in a window.
+        stride: Frames from one training or validation window to the next. Test windows do not overlap.
+        span: Frames in a clip, which serves every window inside it. By default one window.
+        source_stride: Frames from one source clip to the next.
+        batch_size: Target spans or intervals in a step, over all processes.
+        source_batch_size: Source clips in a step, over all processes.
+        steps_per_epoch: Steps between validations. By default one draw for each bag, until the shorter
+            domain ends, and at least 100.
+        balance: 1 draws all levels equally often, and 0 as often as they occur.
+        clips_per_interval: Clips through which a step sees a long interval.
+        rescan_every: Epochs between searches of all long intervals for their highest clips.
+        augmentation: How training clips vary.
+        seed: Seed of the draws.
+    """
+
+    def __init__(
+        self,
+        target: Corpus | Path | None = None,
+        source: Corpus | Path | None = None,
+        supervision: Supervision | None = None,
+        label_column: str | None = None,
+        scale: str | None = None,
+        label_map: dict[str | int | float, float | None] | None = None,
+        positive: str | None = None,
+        rating_covers: str | None = None,
+        label_means: LabelMeans = "highest",
+        val: int | float | list[str] | None = None,
+        test: int | float | list[str] | Literal["none"] | None = None,
+        split_seed: int | None = None,
+        distinct_people: bool = False,
+        skip_unusable: bool = False,
+        size: int = 48,
+        detector: Literal["yunet", "mtcnn"] = "yunet",
+        reader: Literal["pyav", "decord"] = "pyav",
+        window: int = 64,
+        stride: int = 8,
+        span: int | None = None,
+        source_stride: int = 12,
+        batch_size: int = 2,
+        source_batch_size: int = 4,
+        steps_per_epoch: int | None = None,
+        balance: float = 1.0,
+        clips_per_interval: int = 4,
+        rescan_every: int = 2,
+        augmentation: Augmentation | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        if target is None and source is not None:
+            raise InputError("--data.source needs a --data.target to adapt to.")
+        self.target = target or SyntheticFaces()
+        self.source = source if target else SyntheticFaces("source")
+        self.asked_supervision, self.label_column = supervision, label_column
+        self.asked_scale = Scale.parse(scale) if scale else None
+        changes = {str(old): new for old, new in (label_map or {}).items()}
+        if rating_covers:
+            check_covers(rating_covers)
+        self.labelling = Labelling(changes, positive, rating_covers, label_means)
+        self.val, self.test, self.split_seed = val, test, seed if split_seed is None else split_seed
+        self.distinct_people, self.skip_unusable = distinct_people, skip_unusable
+        self.crop = CropSettings(size, detector, reader)
+        self.window, self.stride, self.source_stride = window, min(stride, window), source_stride
+        self.clip_length = max(span or 0, window)
+        self.batch_size, self.source_batch_size = batch_size, source_batch_size
+        self.steps_per_epoch, self.balance = steps_per_epoch, balance
+        self.clips_per_interval, self.rescan_every = clips_per_interval, rescan_every
+        self.augmentation, self.seed = augmentation or Augmentation(), seed
+
+    def plan(self, needs: Needs) -> None:
+        """Read the labels and split the people. Most mistakes show here, before any video is opened."""
+        target = self.labelling.apply(describe(self.target, self.label_column))
+        self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
+        if scale := self.asked_scale or target.scale:
+            require_on_scale(target, scale)
+        labelled = self.cohort.recordings("train", "val")
+        self.supervision = choose_supervision(
+            self.asked_supervision, needs, labelled, self.labelling.label_means
+        )
+        unlabelled = self.supervision == "none"
+        self.trains_on_target = not unlabelled or needs.unlabelled_target
+        self.source_cohort = self._plan_source() if self.source and needs.source else None
+        if unlabelled and not self.source_cohort:
+            raise InputError("--data.supervision none leaves no labels to learn from. Give a --data.source.")
+
+        used: list[Literal["train", "val"]] = ["train"] * self.trains_on_target + ["val"] * (not unlabelled)  # type: ignore[assignment]
+        self.seen = {part: self.cohort.people(part) if part in used else {} for part in ("train", "val")}
+        if source := self.source_cohort:
+            self.require_unseen(source.people("train", "val"), f"trains in the source, {source.corpus.name}")
+            self.seen = {part: merged(people, source.people(part)) for part, people in self.seen.items()}  # type: ignore[arg-type]
+
+    def _plan_source(self) -> Cohort:
+        assert self.source is not None
+        source = describe(self.source)
+        source = replace(source, recordings=tuple(r for r in source.recordings if r.split != "test"))
+        if bare := [recording.name for recording in source.recordings if recording.frame_labels is None]:
+            raise InputError(
+                f"A source needs frame labels, and these of {source.name} have none:{some_of(bare)}"
+            )
+        source = replace(source, recordings=tuple(replace(r, ratings=()) for r in source.recordings))
+        if source.scale:
+            require_on_scale(source, source.scale)
+        if self.supervision == "none":  # then only the source can say which checkpoint is best
+            return Cohort(source, split_subjects(source, self.split_seed, test="none"))
+        return Cohort(
+            source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []}
+        )
+
+    @property
+    def cohorts(self) -> list[Cohort]:
+        return [self.cohort, *filter(None, [self.source_cohort])]
+
+    def require_unseen(self, seen: People, where: str, *, validation_too: bool = True) -> None:
+        require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)
+        if validation_too:
+            require_apart(self.cohort.people("val"), "validation", seen, where, self.distinct_people)
+
+    def load(self) -> Task:
+        """Crop the faces, and make the bags."""
+        self.cohort = self.cohort.crop(self.crop, self.skip_unusable)
+        fps, covers = self.cohort.fps(), self.labelling.rating_covers
+        train, val, self.test_videos = (
+            self.cohort.videos(part, fps, covers) for part in ("train", "val", "test")
+        )  # type: ignore[arg-type]
+        self.training_frame_labels = np.concatenate([[], *(video.labels for video in train)])
+        train, val = (
+            [v.under(self.supervision, self.window, self.stride) for v in videos] for videos in (train, val)
+        )
+        self.training_bag_labels = np.array([bag.label for video in train for bag in video.bags])
+        scale = self._scale(train)
+
+        self.sampler = self.source_sampler = None
+        if self.trains_on_target:
+            labelled = [video for video in train if video.bags or self.supervision == "none"]
+            self.sampler = self._sampler(labelled, scale, self.stride, self.balance, self.cohort)
+        if source := self.source_cohort:
+            self.source_cohort = source = source.crop(self.crop, self.skip_unusable)
+            source_train, source_val = (source.videos(part, fps, None) for part in ("train", "val"))  # type: ignore[arg-type]
+            labels = np.concatenate([[], *(video.labels for video in source_train)])
+            own = source.corpus.scale or scale_of(labels, f"The source {source.corpus.name} has")
+            rescaled = [video.rescaled(own, scale) for video in source_train]
+            self.source_sampler = self._sampler(rescaled, scale, self.source_stride, 0, source)
+            val = [video.rescaled(own, scale) for video in source_val] or val
+
+        self.validation_videos = [v for v in val if (v.bags or v.has_frame_labels) and v.crops.has_face.any()]
+        if not self.validation_videos:
+            raise InputError("No validation person has a labelled face. Choose others with --data.val.")
+        target = self.cohort.corpus
+        source_name = source.corpus.name if source else None
+        return Task(
+            *(scale, target.measures, self.labelling, self.supervision, self.crop, fps),
+            *(self.window, self.clip_length, target.name, source_name, target.synthetic),
+        )
+
+    def _scale(self, train: list[Video]) -> Scale:
+        if scale := self.asked_scale or self.cohort.corpus.scale:
+            return scale
+        labels = np.concatenate([self.training_bag_labels, *(video.labels for video in train)])
+        if self.supervision == "none":  # the range alone, so that predictions come in the target's units
+            labels = np.concatenate([[], *map(known_labels, self.cohort.recordings("train"))])
+            if not len(labels):
+                raise InputError(
+                    "The target has no labels to take a scale from. Give one, as in --data.scale 0:10."
+                )
+        return scale_of(labels, f"The training people of {self.cohort.corpus.name} have")
+
+    def _sampler(
+        self, videos: list[Video], scale: Scale, stride: int, balance: float, cohort: Cohort
+    ) -> Sampler:
+        if not any(video.crops.has_face.any() for video in videos):
+            raise InputError(f"No training person of {cohort.corpus.name} has a labelled face.")
+        return Sampler(
+            videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation
+        )
+
+    def require_divisible(self, processes: int) -> None:
+        sizes = {"batch_size": self.trains_on_target and self.batch_size}
+        sizes["source_batch_size"] = self.source_batch_size if self.source_cohort else 0
+        for option, size in sizes.items():
+            if size % processes:
+                raise InputError(
+                    f"--data.{option} {size} is shared by all {processes} processes, so it must be a multiple of "
+                    f"{processes}. Change it, or --trainer.devices."
+                )
+
+    def train_dataloader(self) -> TrainingSteps:
+        assert self.trainer is not None
+        target = (self.sampler, self.batch_size) if self.sampler else None
+        source = (self.source_sampler, self.source_batch_size) if self.source_sampler else None
+        one_pass = min(sampler.bag_count // size for sampler, size in filter(None, [target, source]))
+        steps = self.steps_per_epoch or max(one_pass, FEWEST_STEPS_PER_EPOCH)
+        return TrainingSteps(target, source, steps, self.seed, self.trainer)
+
+    def val_dataloader(self) -> PersonSteps:
+        assert self.trainer is not None
+        return PersonSteps(self.validation_videos, self.trainer)
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch.to(device) if isinstance(batch, Batch) else batch
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"suspects": self.sampler.suspects} if self.sampler else {}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if self.sampler:
+            self.sampler.suspects = state_dict["suspects"]

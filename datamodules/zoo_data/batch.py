@@ -1,0 +1,70 @@
+"""The one batch type that methods train on."""
+
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from zoo_data.augmentation import apply_augmentation
+
+
+@dataclass(frozen=True)
+class _Tensors:
+    def to(self, device: torch.device) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        moved = {name: value.to(device) for name, value in values.items() if is_dataclass(value)}  # type: ignore[union-attr]
+        for name, value in values.items():
+            if isinstance(value, Tensor):
+                moved[name] = value.to(device, non_blocking=value.is_pinned())
+        return replace(self, **moved)
+
+
+@dataclass(frozen=True)
+class Bags(_Tensors):
+    """Labelled sets of frames. A bag may be part of a clip or spread over several, and bags may overlap.
+
+    Attributes:
+        labels: float (bags,), in level numbers from 0.
+        weights: float (bags,), summing to 1.
+        members: bool (bags, clips * frames). No row is empty, and no member lacks a face.
+    """
+
+    labels: Tensor
+    weights: Tensor
+    members: Tensor
+
+
+@dataclass(frozen=True)
+class Clips(_Tensors):
+    """Equally long runs of face crops from one domain.
+
+    Attributes:
+        frames: uint8 (clips, frames, size, size, 3), RGB.
+        mask: bool (clips, frames), false for padding and for frames without a face. Those repeat a
+            neighbour's picture and must enter no pooling or loss.
+        frame_labels: float (clips, frames) in level numbers, NaN where unknown or masked; None where the
+            supervision hides them.
+        bags: None without labels.
+        augmentation: float (clips, 10), each clip's draw; None outside training.
+    """
+
+    frames: Tensor
+    mask: Tensor
+    frame_labels: Tensor | None = None
+    bags: Bags | None = None
+    augmentation: Tensor | None = None
+
+    def pixels(self) -> Tensor:
+        """The augmented frames as float (clips, 3, frames, size, size), from 0 to 1."""
+        if self.augmentation is None:
+            return self.frames.permute(0, 4, 1, 2, 3).float().div_(255)
+        return apply_augmentation(self.frames, self.augmentation)
+
+
+@dataclass(frozen=True)
+class Batch(_Tensors):
+    """One step's clips. A domain that the run does not use is None."""
+
+    target: Clips | None
+    source: Clips | None

@@ -1,0 +1,62 @@
+"""The people and videos of one run: target and source, split, checked for leaks, and then cropped."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from zoo_data.corpus import Description, Part, Recording
+from zoo_data.errors import InputError
+from zoo_data.faces import CropSettings
+from zoo_data.labelled import Video, frame_times
+from zoo_data.opening import Cropped, crop_recordings
+from zoo_data.people import People, people_in
+from zoo_data.splits import Split
+from zoo_data.store import Crops
+from zoo_data.terminal import console, some_of
+from zoo_data.timeline import frame_rate
+
+STILLS_FPS = 25.0
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A corpus with its split. `cropped` is None until `crop` has run."""
+
+    corpus: Description
+    split: Split
+    cropped: Cropped | None = None
+
+    def recordings(self, *parts: Part) -> list[Recording]:
+        subjects = {subject for part in parts for subject in self.split[part]}
+        return [recording for recording in self.corpus.recordings if recording.subject in subjects]
+
+    def people(self, *parts: Part) -> People:
+        return people_in(self.recordings(*parts))
+
+    def crop(self, settings: CropSettings, skip_unusable: bool) -> "Cohort":
+        cropped = crop_recordings(self.corpus.recordings, settings)
+        if problems := cropped.messages():
+            listing = f"{len(problems)} recording(s) of {self.corpus.name} cannot be used:{some_of(problems)}"
+            if not (skip_unusable or self.corpus.expects_unusable):
+                raise InputError(
+                    f"{listing}\nMend or remove them, or say --data.skip_unusable true to go on without."
+                )
+            console(stderr=True).print(f"{listing}\nGoing on without them.")
+        return replace(self, cropped=cropped)
+
+    @property
+    def problems(self) -> list[str]:
+        return self.cropped.messages() if self.cropped else []
+
+    def fps(self) -> float:
+        """The training recordings' usual frame rate."""
+        rates = [rate for pair in self._readable("train") if (rate := frame_rate(frame_times(*pair)))]
+        return round(float(np.quantile(rates, 0.5, method="lower")), 2) if rates else STILLS_FPS
+
+    def videos(self, part: Part, fps: float, rating_covers: str | None) -> list[Video]:
+        return [Video.of(recording, crops, fps, rating_covers) for recording, crops in self._readable(part)]
+
+    def _readable(self, part: Part) -> list[tuple[Recording, Crops]]:
+        assert self.cropped is not None
+        crops = self.cropped.crops
+        return [(recording, crops[recording]) for recording in self.recordings(part) if recording in crops]

@@ -1,0 +1,57 @@
+"""The cache folder, whole-or-nothing writes, and fingerprints of files' content."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+REMEMBER_ABOVE_BYTES = 1 << 20
+
+
+def cache_folder(name: str) -> Path:
+    """A folder in the cache that only its owner can enter, since it holds patients' faces."""
+    root = Path(os.environ.get("LIGHTNING_ZOO_CACHE") or user_cache_path("lightning-zoo")).expanduser()
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (root / name).mkdir(mode=0o700, exist_ok=True)
+    return (root / name).absolute()
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """Yield a draft to write, which becomes `path` only once it is complete."""
+    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
+    draft.touch(mode)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:32]
+
+
+def fingerprint(files: Sequence[Path]) -> str:
+    """A digest of the files' bytes, so the same on any machine. Large files are read only after a change."""
+    stats = [file.stat() for file in files]
+    if sum(stat.st_size for stat in stats) <= REMEMBER_ABOVE_BYTES:
+        return _read_fingerprint(files)
+    state = [(str(f), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in zip(files, stats, strict=True)]
+    note = cache_folder("fingerprints") / digest(state)
+    if not (note.exists() and note.stat().st_size):
+        with replacing(note, 0o600) as draft:
+            draft.write_text(_read_fingerprint(files))
+    return note.read_text()
+
+
+def _read_fingerprint(files: Sequence[Path]) -> str:
+    digests = []
+    for file in files:
+        with file.open("rb") as stream:
+            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    return digest(digests)

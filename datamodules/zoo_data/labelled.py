@@ -1,0 +1,110 @@
+"""A recording as methods meet it: cropped, on the model's clock, and with labels on its frames and bags."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from zoo_data.alignment import align, rated_intervals
+from zoo_data.corpus import Recording
+from zoo_data.errors import InputError
+from zoo_data.scale import Scale
+from zoo_data.store import Crops
+from zoo_data.timeline import Timeline
+
+Supervision = Literal["window", "interval", "frame", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Bag:
+    """A stretch of a video with one label: a window, or an interval that someone rated."""
+
+    frames: range
+    ticks: range
+    start: float
+    end: float
+    label: float
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    """`labels` has one value for each frame, NaN where it is unknown or hidden."""
+
+    name: str
+    subject: str
+    crops: Crops
+    times: np.ndarray
+    timeline: Timeline
+    labels: np.ndarray
+    bags: tuple[Bag, ...] = ()
+
+    @classmethod
+    def of(cls, recording: Recording, crops: Crops, fps: float, rating_covers: str | None = None) -> Self:
+        """With all of the recording's frame labels, and its rated intervals as bags."""
+        times = frame_times(recording, crops)
+        timeline = Timeline(times, crops.has_face, fps)
+        table = recording.frame_labels
+        labels = align(table, times, recording.name) if table else np.full(len(times), np.nan)
+        bags = []
+        for interval in rated_intervals(recording.ratings, times, rating_covers, recording.name):
+            frames, label = range(interval.first, interval.stop), float(interval.label)
+            if not np.isnan(label):
+                bags.append(Bag(frames, timeline.ticks_of(frames), interval.start, interval.end, label))
+        return cls(recording.name, recording.subject, crops, times, timeline, labels, tuple(bags))
+
+    @property
+    def has_frame_labels(self) -> bool:
+        return not np.isnan(self.labels).all()
+
+    def windows(self, window: int, stride: int) -> list[range]:
+        """Ticks of windows that cover the whole video. The last may be shorter."""
+        ticks = len(self.timeline)
+        starts = range(0, min(max(ticks - window, 0) + stride, ticks), stride)
+        return [range(start, min(start + window, ticks)) for start in starts]
+
+    def windowed(self, window: int, stride: int) -> Self:
+        """With windows as bags, each labelled by its highest frame."""
+        last_gap = self.times[-1] - self.times[-2] if len(self.times) > 1 else 0
+        edges = np.append(self.times, self.times[-1] + last_gap)
+        bags = []
+        for ticks in self.windows(window, stride):
+            frames = self.timeline.frames_of(ticks)
+            labels = self.labels[frames.start : frames.stop]
+            if not len(known := np.flatnonzero(~np.isnan(labels))):
+                continue
+            if len(known) < len(frames):  # the label says nothing about an unlabelled start or end
+                frames = frames[known[0] : known[-1] + 1]
+                inner = self.timeline.ticks_of(frames)
+                ticks = range(max(ticks.start, inner.start), min(ticks.stop, inner.stop)) or ticks
+            bags.append(Bag(frames, ticks, edges[frames.start], edges[frames.stop], labels[known].max()))
+        return replace(self, bags=tuple(bags))
+
+    def under(self, supervision: Supervision, window: int, stride: int) -> Self:
+        """With only the labels that training and validation may see."""
+        hidden = np.full(len(self.labels), np.nan)
+        if supervision == "none":
+            return replace(self, labels=hidden, bags=())
+        if supervision == "frame":
+            return self.windowed(window, stride)
+        use_windows = supervision == "window" and self.has_frame_labels
+        return replace(self.windowed(window, stride) if use_windows else self, labels=hidden)
+
+    def rescaled(self, old: Scale, new: Scale) -> Self:
+        def move(labels: np.ndarray | float) -> np.ndarray:
+            return np.interp(labels, [old.low, old.high], [new.low, new.high])
+
+        bags = tuple(replace(bag, label=float(move(bag.label))) for bag in self.bags)
+        return replace(self, labels=move(self.labels), bags=bags)
+
+
+def frame_times(recording: Recording, crops: Crops) -> np.ndarray:
+    if recording.timestamps is None:
+        return crops.times
+    listed = recording.timestamps
+    if abs(len(listed) - len(crops)) > 1:
+        raise InputError(
+            f"{recording.name} has {len(crops)} frames, but its corpus lists times for {len(listed)}. "
+            "Check that the video and its timing file belong together."
+        )
+    one_more = listed[-1] + (np.median(np.diff(listed)) if len(listed) > 1 else 1)
+    return np.append(listed, one_more)[: len(crops)]

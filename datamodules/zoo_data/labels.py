@@ -1,0 +1,119 @@
+"""From labels as a corpus gives them to numbers on one scale."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from zoo_data.corpus import Description, Rating, Recording
+from zoo_data.errors import InputError
+from zoo_data.scale import Scale
+
+LabelMeans = Literal["highest", "overall"]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """How to read a corpus's labels. The fields are the `--data` options of the same names."""
+
+    label_map: Mapping[str, float | None] = field(default_factory=dict)
+    positive: str | None = None
+    rating_covers: str | None = None
+    label_means: LabelMeans = "highest"
+
+    def apply(self, corpus: Description) -> Description:
+        """The corpus with numbers for labels, after merging and dropping."""
+        changes = {
+            _comparable(old): np.nan if new is None else float(new) for old, new in self.label_map.items()
+        }
+        if self.positive is not None:
+            changes = self._one_against_the_rest(corpus, changes)
+        scale = corpus.scale
+        if scale and changes:
+            scale = scale_of(
+                _change(scale.to_labels(np.arange(scale.levels)), changes), "--data.label_map leaves"
+            )
+        return replace(corpus, scale=scale, recordings=tuple(_relabel(r, changes) for r in corpus.recordings))
+
+    def _one_against_the_rest(
+        self, corpus: Description, changes: dict[float | str, float]
+    ) -> dict[float | str, float]:
+        classes = {_comparable(rating.label) for r in corpus.recordings for rating in r.ratings}
+        positive = _comparable(str(self.positive))
+        if classes and positive not in classes:
+            raise InputError(
+                f"--data.positive {self.positive} is not a label of {corpus.name}. "
+                f"Choose one of: {', '.join(sorted(map(str, classes)))}."
+            )
+        return {label: float(label == positive) for label in classes} | changes
+
+
+def _comparable(label: float | str) -> float | str:
+    with suppress(ValueError):
+        return float(label)
+    return str(label).strip().casefold()
+
+
+def _change(values: np.ndarray, changes: dict[float | str, float]) -> np.ndarray:
+    changed = values.astype(float)
+    for old, new in changes.items():
+        if isinstance(old, float):
+            changed[values == old] = new
+    return changed
+
+
+def _relabel(recording: Recording, changes: dict[float | str, float]) -> Recording:
+    def number(rating: Rating) -> float:
+        label = changes.get(_comparable(rating.label), rating.label)
+        if isinstance(label, str):
+            raise InputError(
+                f"{rating.origin}: the label '{label}' is not a number. Correct it, give each word a level with "
+                "--data.label_map '{none: 0, mild: 1}', or name the positive class with --data.positive."
+            )
+        return label
+
+    # A dropped rating stays, as NaN: it still bounds the stretch that its neighbours speak for.
+    ratings = tuple(replace(rating, label=number(rating)) for rating in recording.ratings)
+    table = recording.frame_labels
+    if table is not None and changes:
+        table = replace(table, values=_change(table.values, changes))
+    return replace(recording, ratings=ratings, frame_labels=table)
+
+
+def known_labels(recording: Recording) -> np.ndarray:
+    table = recording.frame_labels
+    labels = np.append([float(rating.label) for rating in recording.ratings], table.values if table else [])
+    return labels[~np.isnan(labels)]
+
+
+def scale_of(labels: np.ndarray, whose: str) -> Scale:
+    """The scale that these labels span."""
+    labels = np.unique(labels[~np.isnan(labels)])
+    if len(labels) < 2:
+        found = f"only the level {labels[0]:g}" if len(labels) else "no labels"
+        raise InputError(f"{whose} {found}. Training needs labels on at least two levels.")
+    return Scale.between(labels[0], labels[-1], whole=bool((labels == labels.round()).all()))
+
+
+def first_off_scale(corpus: Description, scale: Scale) -> str | None:
+    """Says where the first label outside the scale stands, if there is one."""
+    slack = 1e-6 * scale.step
+
+    def is_off(labels: np.ndarray) -> np.ndarray:
+        return (labels < scale.low - slack) | (labels > scale.high + slack)
+
+    for recording in corpus.recordings:
+        for rating in recording.ratings:
+            if is_off(np.asarray(rating.label)):
+                return f"{rating.origin}: the label {rating.label:g} is off the scale {scale}"
+        if (table := recording.frame_labels) and len(rows := np.flatnonzero(is_off(table.values))):
+            place = f"{table.origin}, {table.unit} {table.at[rows[0]]:g}"
+            return f"{place}: the label {table.values[rows[0]]:g} is off the scale {scale}"
+    return None
+
+
+def require_on_scale(corpus: Description, scale: Scale) -> None:
+    if problem := first_off_scale(corpus, scale):
+        raise InputError(f"{problem}. Correct it, or change --data.scale or --data.label_map.")

@@ -1,0 +1,59 @@
+"""From what a user names to a described corpus, and from there to the recordings that can be used."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from zoo_data.corpora import Manifest
+from zoo_data.corpus import Corpus, Description, Recording
+from zoo_data.errors import InputError, VideoError
+from zoo_data.faces import CropSettings
+from zoo_data.preparation import prepare_crops
+from zoo_data.store import Crops
+
+
+def readers() -> dict[str, type[Corpus]]:
+    found, pending = {}, Corpus.__subclasses__()
+    while pending:
+        reader = pending.pop()
+        pending += reader.__subclasses__()
+        if not reader.__abstractmethods__:
+            found[reader.__name__] = reader
+    return dict(sorted(found.items()))
+
+
+def describe(given: Corpus | Path, label_column: str | None = None) -> Description:
+    if not isinstance(given, Corpus):
+        # A mistyped reader arrives here as a path.
+        if not given.is_file():
+            raise InputError(
+                f"{given} is {'a folder' if given.is_dir() else 'not there'}. Name a manifest file (CSV or xlsx) or "
+                f"one of the readers: {', '.join(readers())}."
+            )
+        given = Manifest(given)
+    return (given.labelled_by(label_column) if label_column else given).describe()
+
+
+@dataclass(frozen=True)
+class Cropped:
+    """`crops` holds every readable recording. `problems` says why a recording is unreadable or shows no face."""
+
+    crops: dict[Recording, Crops]
+    problems: dict[Recording, str]
+
+    def messages(self) -> list[str]:
+        return list(self.problems.values())
+
+
+def crop_recordings(recordings: tuple[Recording, ...], settings: CropSettings) -> Cropped:
+    crops, problems = {}, {}
+    for recording, outcome in zip(recordings, prepare_crops(recordings, settings), strict=True):
+        if isinstance(outcome, VideoError):
+            problems[recording] = str(outcome)
+            continue
+        crops[recording] = outcome
+        if not outcome.has_face.any():
+            problems[recording] = (
+                f"{recording.name}: no face was found in its {len(outcome)} frame(s). "
+                "If the frames are face crops already, set its face to 'cropped'."
+            )
+    return Cropped(crops, problems)

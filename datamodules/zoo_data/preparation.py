@@ -1,0 +1,145 @@
+"""Fill the crop store: each recording is decoded and cropped once, on all cores."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import astuple, dataclass
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import loky
+import numpy as np
+from filelock import FileLock
+
+from zoo_data.corpus import Recording, Rendering
+from zoo_data.errors import VideoError
+from zoo_data.faces import CROP_VERSION, CropSettings, FaceCrop, crop_footage, require_detector
+from zoo_data.faces.template import TEMPLATE
+from zoo_data.files import cache_folder, digest, fingerprint
+from zoo_data.store import STORE_FORMAT, Crops, write_crops
+from zoo_data.terminal import progress_bar
+from zoo_data.video import estimate_length, footage_files
+
+# Below this, starting worker processes takes longer than the work.
+FEWEST_FRAMES_FOR_WORKERS = 2000
+
+
+@dataclass(frozen=True)
+class _Job:
+    footage: Path | Rendering
+    face: str
+    fps: float | None
+    settings: CropSettings
+    path: Path
+
+    def length(self) -> int:
+        return self.footage.length if isinstance(self.footage, Rendering) else estimate_length(self.footage)
+
+    def crops(self) -> Iterator[FaceCrop]:
+        if isinstance(self.footage, Path):
+            yield from crop_footage(self.footage, self.face, self.settings, self.fps)
+            return
+        size = self.settings.size
+        for frame, image in enumerate(self.footage.crops(size)):
+            yield FaceCrop(frame / self.footage.fps, image, np.array([0, 0, size, size]), TEMPLATE * size)
+
+
+def footage_identity(recording: Recording) -> str:
+    """The same for the same face in the same footage, wherever that is kept."""
+    footage = recording.footage
+    if isinstance(footage, Rendering):
+        return digest(footage)
+    try:
+        return digest((fingerprint(footage_files(footage)), recording.face))
+    except OSError as error:
+        raise VideoError(f"{footage} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> list[Crops | VideoError]:
+    """Each recording's crops, or the reason why it has none. One bad video does not stop the others."""
+    folder = cache_folder("crops")
+
+    def plan(recording: Recording) -> _Job | VideoError:
+        try:
+            identity = footage_identity(recording)
+        except VideoError as error:
+            return error
+        footage = recording.footage
+        fps = recording.fps if isinstance(footage, Path) and footage.is_dir() else None
+        key = digest((identity, fps and float(fps), astuple(settings), CROP_VERSION, STORE_FORMAT))
+        return _Job(footage, recording.face, fps, settings, folder / f"{key}.crops")
+
+    with ThreadPoolExecutor(loky.cpu_count()) as threads:
+        plans = list(threads.map(plan, recordings))
+    jobs = {job.path: job for job in plans if isinstance(job, _Job)}
+    stored = {path: crops for path in jobs if (crops := Crops.open(path, settings.size))}
+    missing = [job for path, job in jobs.items() if path not in stored]
+    if any(job.face != "cropped" for job in missing):
+        require_detector(settings)
+    failures = _run_all(missing) if missing else {}
+
+    def outcome(job: _Job) -> Crops | VideoError:
+        crops = failures.get(job.path) or stored.get(job.path) or Crops.open(job.path, settings.size)
+        return crops or VideoError(f"{job.footage} has no frames. Check the file.")
+
+    return [outcome(job) if isinstance(job, _Job) else job for job in plans]
+
+
+def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
+    workers = min(loky.cpu_count(), len(jobs))
+    if len(jobs) < 16 and all(isinstance(job.footage, Rendering) for job in jobs):
+        workers = workers if sum(job.length() for job in jobs) > FEWEST_FRAMES_FOR_WORKERS else 1
+    # loky never forks, which can hang after OpenCV has started threads, and needs no `__main__` guard.
+    pool = (
+        loky.ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(1,))
+        if workers > 1
+        else None
+    )
+    executor = pool or ThreadPoolExecutor(1)
+    failures: dict[Path, VideoError] = {}
+    waiting = iter(enumerate(jobs))
+    running: dict[Future[None], _Job] = {}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, progress_bar() as bar:
+        board = np.memmap(Path(scratch) / "board", np.float32, "w+", shape=len(jobs) + 1)
+        task = bar.add_task(
+            f"Cropping faces in {len(jobs)} recording{'s' * (len(jobs) > 1)}", total=len(jobs)
+        )
+        try:
+            while True:
+                for slot, job in islice(waiting, 2 * workers - len(running)):
+                    running[executor.submit(_run, job, str(board.filename), slot, os.getpid())] = job
+                if not running:
+                    break
+                for future in wait(running, 0.2, FIRST_COMPLETED).done:
+                    job = running.pop(future)
+                    try:
+                        future.result()
+                    except VideoError as error:
+                        failures[job.path] = error
+                bar.update(task, completed=float(board[:-1].sum()))
+        finally:
+            board[-1] = 1
+            executor.shutdown(cancel_futures=True) if pool is None else pool.shutdown()
+        bar.update(task, completed=len(jobs))
+    return failures
+
+
+def _run(job: _Job, board_file: str, slot: int, owner: int) -> None:
+    """Crop one recording. The board holds each job's share done, and last a flag that says to stop."""
+    board = np.memmap(board_file, np.float32, "r+")
+
+    def watched(length: int) -> Iterator[FaceCrop]:
+        for done, crop in enumerate(job.crops()):
+            if board[-1] or owner not in (os.getpid(), os.getppid()):
+                raise InterruptedError
+            board[slot] = min(done / length, 1)
+            yield crop
+
+    with FileLock(job.path.with_suffix(".lock"), mode=0o600):
+        if Crops.open(job.path, job.settings.size) is None:
+            for abandoned in job.path.parent.glob(f"{job.path.name}.*.part"):
+                abandoned.unlink()
+            write_crops(job.path, watched(max(job.length(), 1)))
+    board[slot] = 1

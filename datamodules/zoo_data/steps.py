@@ -1,0 +1,69 @@
+"""What the Trainer iterates over. Each process takes its share of the same global steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from lightning import Trainer
+
+from zoo_data.batch import Batch
+from zoo_data.labelled import Video
+from zoo_data.loading import loading_threads, prefetched
+from zoo_data.sampling import Sampler
+
+
+@dataclass
+class TrainingSteps:
+    """One epoch of batches, pairing target and source. A domain's entry is its sampler and global batch size."""
+
+    target: tuple[Sampler, int] | None
+    source: tuple[Sampler, int] | None
+    steps: int
+    seed: int
+    trainer: Trainer
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[Batch]:
+        domains = [self.target, self.source]
+        rank, ranks = self.trainer.global_rank, self.trainer.world_size
+        draws = {}
+        for number, domain in enumerate(domains):
+            if domain:
+                sampler, size = domain
+                # Seeded by the step, so a resumed run goes on as an unbroken one would.
+                rng = np.random.default_rng([self.seed, number, self.trainer.global_step])
+                every = sampler.draw(self.steps * size, rng)
+                draws[number] = [
+                    every[step * size : (step + 1) * size][rank::ranks] for step in range(self.steps)
+                ]
+
+        def load(step: int) -> Batch:
+            return Batch(
+                *(domain and domain[0].load(draws[number][step]) for number, domain in enumerate(domains))
+            )
+
+        yield from prefetched(load, range(self.steps), loading_threads(self.trainer.strategy.root_device))
+
+
+def by_person(videos: Sequence[Video]) -> list[list[Video]]:
+    people: dict[str, list[Video]] = {}
+    for video in videos:
+        people.setdefault(video.subject, []).append(video)
+    return list(people.values())
+
+
+@dataclass
+class PersonSteps:
+    """One person's videos a step. DDP needs as many steps on every process, so some steps are empty."""
+
+    videos: Sequence[Video]
+    trainer: Trainer
+
+    def __len__(self) -> int:
+        return -(-len(by_person(self.videos)) // self.trainer.world_size)
+
+    def __iter__(self) -> Iterator[list[Video]]:
+        own = by_person(self.videos)[self.trainer.global_rank :: self.trainer.world_size]
+        return iter(own + [[]] * (len(self) - len(own)))

@@ -1,0 +1,90 @@
+"""The crop store's file: one recording's face crops as JPEGs, then an index of its frames, then a footer."""
+
+import os
+import struct
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from zoo_data.errors import InputError
+from zoo_data.faces import FaceCrop
+from zoo_data.files import replacing
+
+STORE_FORMAT = 1
+INDEX = np.dtype(
+    [
+        ("time", "<f8"),
+        ("box", "<f4", 4),
+        ("landmarks", "<f4", (5, 2)),
+        ("offset", "<i8"),
+        ("bytes", "<i4"),
+        ("checksum", "<u4"),
+    ]
+)
+FOOTER = struct.Struct("<IQI")  # format, frames, the index's checksum
+
+
+def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
+    index = bytearray()
+    with replacing(path, 0o600) as draft, draft.open("wb") as file:
+        for crop in crops:
+            jpeg = b"" if crop.image is None else _encode(crop.image)
+            row = (crop.time, crop.box, crop.landmarks, file.tell(), len(jpeg), zlib.crc32(jpeg))
+            index += np.array(row, INDEX).tobytes()
+            file.write(jpeg)
+        file.write(index + FOOTER.pack(STORE_FORMAT, len(index) // INDEX.itemsize, zlib.crc32(index)))
+
+
+def _encode(image: np.ndarray) -> bytes:
+    # Small crops have no detail to spare. Large ones must average under 20 KB, or BioVid outgrows 25 GB.
+    quality = 95 if len(image) <= 128 else 88
+    _, jpeg = cv2.imencode(
+        ".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality]
+    )
+    return jpeg.tobytes()
+
+
+class Crops:
+    """One recording in the store. Every array has a row for each frame, with or without a face."""
+
+    def __init__(self, path: Path, size: int, index: np.ndarray) -> None:
+        self.path, self.size, self._index = path, size, index
+        self.times: np.ndarray = index["time"].copy()
+        self.has_face: np.ndarray = index["bytes"] > 0
+        self.boxes: np.ndarray = index["box"]
+        self.landmarks: np.ndarray = index["landmarks"]
+
+    @classmethod
+    def open(cls, path: Path, size: int) -> "Crops | None":
+        """None where the file is absent, cut short or otherwise not to be trusted."""
+        if not path.exists() or (length := path.stat().st_size - FOOTER.size) <= 0:
+            return None
+        with path.open("rb") as file:
+            file.seek(-FOOTER.size, os.SEEK_END)
+            version, frames, checksum = FOOTER.unpack(file.read())
+            if version != STORE_FORMAT or not 0 < frames * INDEX.itemsize <= length:
+                return None
+            file.seek(length - frames * INDEX.itemsize)
+            index = file.read(frames * INDEX.itemsize)
+        return cls(path, size, np.frombuffer(index, INDEX)) if zlib.crc32(index) == checksum else None
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def read(self, frames: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """RGB crops, uint8 (len(frames), size, size, 3), black where there is no face."""
+        images = np.empty((len(frames), self.size, self.size, 3), np.uint8) if out is None else out
+        with self.path.open("rb") as file:
+            rows = self._index[["offset", "bytes", "checksum"]][frames].tolist()
+            for image, (offset, length, checksum) in zip(images, rows, strict=True):
+                file.seek(offset)
+                jpeg = file.read(length)
+                if zlib.crc32(jpeg) != checksum:
+                    raise InputError(
+                        f"{self.path} is damaged. Delete it, and its faces will be cropped again."
+                    )
+                image[:] = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB) if jpeg else 0
+        return images

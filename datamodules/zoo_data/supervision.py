@@ -1,0 +1,52 @@
+"""Which labels of the target a run learns from."""
+
+from collections.abc import Sequence
+
+from zoo_data.corpus import Recording
+from zoo_data.errors import InputError
+from zoo_data.labelled import Supervision
+from zoo_data.labels import LabelMeans
+from zoo_data.task import Needs
+from zoo_data.terminal import some_of
+
+WANTS: dict[Supervision, str] = {
+    "window": "frame labels or a label",
+    "interval": "a label",
+    "frame": "frame labels",
+}
+
+
+def choose_supervision(
+    asked: Supervision | None, needs: Needs, recordings: Sequence[Recording], label_means: LabelMeans
+) -> Supervision:
+    """The kind that was asked for, else the method's favourite among those that the recordings allow."""
+    if asked is not None and asked not in needs.supervision:
+        raise InputError(
+            f"{needs.method} cannot learn from --data.supervision {asked}. Choose from: {', '.join(needs.supervision)}."
+        )
+    if asked == "none":
+        return asked
+    if asked == "window" and label_means == "overall":
+        raise InputError(
+            "A window's label is its highest frame, so --data.label_means overall needs 'interval'."
+        )
+
+    framed = any(recording.frame_labels for recording in recordings)
+    if asked == "window" and not framed:
+        raise InputError(
+            "--data.supervision window needs frame labels, and there are none. Choose 'interval'."
+        )
+    kinds = [kind for kind in needs.supervision if kind != "window" or (framed and label_means == "highest")]
+    kind = asked or kinds[0]
+    if unlabelled := [recording.name for recording in recordings if not _serves(recording, kind)]:
+        raise InputError(
+            f"{needs.method} under supervision '{kind}' needs {WANTS[kind]} for every training and validation "
+            f"recording. Label or remove these, or change --data.supervision or --data.label_column:"
+            f"{some_of(unlabelled)}"
+        )
+    return kind
+
+
+def _serves(recording: Recording, kind: Supervision) -> bool:
+    framed, rated = recording.frame_labels is not None, bool(recording.ratings)
+    return {"window": framed or rated, "interval": rated, "frame": framed, "none": True}[kind]

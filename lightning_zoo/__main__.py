@@ -1,0 +1,3 @@
+from lightning_zoo.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,39 @@
+"""The `lightning` command. It imports a command's code only once that command is chosen."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from zoo_data.errors import InputError
+
+COMMANDS = {
+    "fit": "train a recipe, then score the test people",
+    "test": "score a trained run, also on another corpus",
+    "predict": "score videos frame by frame",
+    "prepare": "crop faces now, and check an import",
+    "list": "show the methods, readers and recipes",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="lightning",
+        usage="lightning COMMAND [--help] ...",
+        description="Read pain and hypomimia from face video.\n\ncommands:\n"
+        + "\n".join(f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()),
+        epilog="Start with: lightning fit --config recipes/wsdaor.yaml",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    parser.parse_args([command])
+    try:
+        getattr(import_module("lightning_zoo.cli.commands"), f"run_{command}")(arguments)
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 130
+    return 0

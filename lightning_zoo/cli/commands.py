@@ -1,0 +1,62 @@
+"""Each command's arguments, handed to its public function."""
+
+import argparse
+from pathlib import Path
+
+import lightning_zoo
+
+RUN_HELP = "a run folder, or one of its checkpoints"
+
+
+def run_fit(arguments: list[str]) -> None:
+    lightning_zoo.fit(*arguments)
+
+
+def run_prepare(arguments: list[str]) -> None:
+    lightning_zoo.prepare(*arguments)
+
+
+def run_test(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="lightning test",
+        usage="lightning test RUN [--data.target T] [--out DIR] [--data.* ...]",
+        description="Score a run on its own test people, or on the corpus T: on its test split if it has one, "
+        "else on everyone.",
+        epilog="These options work as in fit: --data.target, --data.label_column, --data.scale, --data.label_map, "
+        "--data.positive, --data.rating_covers, --data.label_means, --data.distinct_people. "
+        "--data.test takes a list of names, or all.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="by default a new folder inside the run's")
+    known, options = parser.parse_known_args(arguments)
+    lightning_zoo.test(known.run, *options, out=known.out)
+
+
+def run_predict(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="lightning predict", description="Score videos frame by frame.")
+    parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
+    parser.add_argument(
+        "videos", nargs="+", metavar="VIDEO", help="videos, folders of frames, images or a manifest"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", required=True, help="for a CSV and a plot of each video"
+    )
+    parser.add_argument("--face", help="largest (the default), left, right, X,Y@TIME or cropped")
+    parser.add_argument(
+        "--fps", type=float, help="of folders of frames; by default that of the training data"
+    )
+    parser.add_argument(
+        "--overlay", action="store_true", help="also write a video with the box, level and trace"
+    )
+    known = parser.parse_intermixed_args(arguments)
+    lightning_zoo.predict(
+        known.run, *known.videos, out=known.out, face=known.face, fps=known.fps, overlay=known.overlay
+    )
+
+
+def run_list(arguments: list[str]) -> None:
+    argparse.ArgumentParser(prog="lightning list", description="Show what there is to run.").parse_args(
+        arguments
+    )
+    lightning_zoo.list_methods()

@@ -1,0 +1,1 @@
+"""One method in each file, on the bases in `base` and `gradient`."""

@@ -1,0 +1,1 @@
+"""Plain torch: backbones, pooling, losses and gradient reversal."""

@@ -1,0 +1,90 @@
+"""Backbones by name: the I3D, or any timm model run on each frame."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from lightning_zoo.nn.i3d import I3D
+from lightning_zoo.nn.i3d_weights import load_i3d_weights
+from zoo_data.errors import InputError
+
+Weights = Literal["pretrained", "random"] | Path
+
+
+class FrameBackbone(nn.Module):
+    """Clips (clips, 3, frames, size, size) from 0 to 1 -> features (clips, frames, `features`)."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, name: str, size: int, weights: Weights) -> None:
+        super().__init__()
+        self.model = _timm_model(name, size, weights)
+        for statistic in ("mean", "std"):
+            self.register_buffer(
+                statistic, torch.tensor(self.model.pretrained_cfg[statistic]).view(1, 3, 1, 1)
+            )
+        with torch.no_grad():
+            self.features: int = self.model.eval()(torch.zeros(1, 3, size, size)).shape[1]
+        self.train()
+
+    def forward(self, clips: Tensor) -> Tensor:
+        frames = (clips.transpose(1, 2).flatten(0, 1) - self.mean) / self.std
+        features = self.model(frames.contiguous(memory_format=torch.channels_last))
+        return features.unflatten(0, (len(clips), -1))
+
+
+def _timm_model(name: str, size: int, weights: Weights) -> Any:
+    import timm  # takes a second, which runs with the I3D need not pay
+
+    if ":" not in name and not timm.is_model(name):
+        raise InputError(f"--model.backbone {name} is unknown. Choose i3d or a timm model, such as resnet18.")
+    options: dict[str, Any] = {"num_classes": 0, "pretrained": weights != "random"}
+    if isinstance(weights, Path):
+        options["pretrained_cfg_overlay"] = {"file": str(weights), "custom_load": False}
+    try:
+        if ":" not in name and getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
+            options["img_size"] = size
+        return timm.create_model(name, **options)
+    except Exception as error:  # the hub, torch.load and timm each raise their own kinds
+        raise _no_weights(name, weights, error) from None
+
+
+def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> I3D | FrameBackbone:
+    if isinstance(weights, Path) and not weights.is_file():
+        raise InputError(f"--model.weights {weights} is not a file. Name one, or say pretrained or random.")
+    if name != "i3d":
+        return FrameBackbone(name, size, weights)
+    network = I3D(**i3d_shape)
+    if weights != "random":
+        try:
+            load_i3d_weights(network, _read_i3d_weights(weights))
+        except Exception as error:  # as above
+            raise _no_weights(name, weights, error) from None
+    return network
+
+
+def _read_i3d_weights(weights: Weights) -> dict[str, Tensor]:
+    if isinstance(weights, Path):
+        return torch.load(weights, map_location="cpu", weights_only=True)
+    from torchvision.models import GoogLeNet_Weights
+
+    return dict(GoogLeNet_Weights.IMAGENET1K_V1.get_state_dict(check_hash=True, weights_only=True))
+
+
+def _no_weights(name: str, weights: Weights, error: Exception) -> InputError:
+    reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return InputError(
+        f"The {name} backbone could not load --model.weights {weights}: {reason}. "
+        "Name a local file with --model.weights FILE, or say --model.weights random."
+    )
+
+
+def per_frame(steps: Tensor, frames: int) -> Tensor:
+    """Outputs (clips, steps, channels) -> float32 (clips, frames, channels), linear in time."""
+    return F.interpolate(steps.float().transpose(1, 2), frames, mode="linear", align_corners=False).transpose(
+        1, 2
+    )

@@ -1,0 +1,1 @@
+"""Plots and videos that show a result."""
