@@ -28,9 +28,8 @@ class Look:
     @cached_property
     def edges(self) -> np.ndarray:
         """Histograms of gradient directions, as a unit vector. Brightness and contrast cancel out."""
-        strength, angle = cv2.cartToPolar(
-            *(cv2.Sobel(self.grey, cv2.CV_32F, x, 1 - x)[INNER] for x in (1, 0))
-        )
+        across, down = cv2.spatialGradient(self.grey)
+        strength, angle = cv2.cartToPolar(across[INNER].astype(np.float32), down[INNER].astype(np.float32))
         direction = np.rint(angle * DIRECTIONS / (2 * np.pi)).astype(int) % DIRECTIONS
         votes = np.eye(DIRECTIONS, dtype=np.float32)[direction] * strength[..., None]
         cells = cv2.resize(cv2.blur(votes, (3, 3)), (CELLS, CELLS), interpolation=cv2.INTER_AREA)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from zoo_data.errors import InputError
-from zoo_data.faces.detection import Detector, Face, faces_anywhere, overlap
+from zoo_data.faces.detection import Detector, Face, faces_anywhere
 from zoo_data.faces.person import SAME_PERSON, Cast, Person
 from zoo_data.tables import parse_seconds
 from zoo_data.video import Frame

@@ -34,6 +34,7 @@ class Face:
     landmarks: np.ndarray
     score: float
     patch: Patch
+    carried_by: Similarity | None = None  # the motion from the frame before, where that placed the face
 
     @cached_property
     def pose(self) -> Similarity:
@@ -43,20 +44,24 @@ class Face:
     def look(self) -> Look:
         return Look.of(self.patch, self.pose)
 
-    @property
+    @cached_property
     def size(self) -> float:
         return (self.extent.real * self.extent.imag) ** 0.5
 
-    @property
+    @cached_property
     def region(self) -> Similarity:
         """Where to look next. The box sizes it, because landmarks crowd together in profile."""
         return Similarity(0.85 * self.size * self.pose.scale / abs(self.pose.scale), self.centre)
 
 
+def surroundings(image: np.ndarray, region: Similarity) -> Patch:
+    return Patch.cut(image, region.widened(REGION_SPAN), REGION_PIXELS)
+
+
 def faces_near(detector: Detector, image: np.ndarray, region: Similarity) -> list[Face]:
     """The faces round `region`, seen upright and at one scale, which is fast and gives steady landmarks."""
     wide = region.widened(REGION_SPAN)
-    patch = Patch.cut(image, wide, REGION_PIXELS)
+    patch = surroundings(image, region)
     place = wide.from_pixels(REGION_PIXELS)
     faces = []
     for row in detector(patch.view(wide, REGION_PIXELS, cv2.BORDER_CONSTANT)):

@@ -63,8 +63,12 @@ class Similarity(NamedTuple):
         return cv2.warpAffine(image, matrix, (size, size), flags=flags, borderMode=border)
 
 
+# The fit is linear in the landmarks, so it is solved once.
+_POSE_FIT = np.array([Similarity.fit(CENTRED_TEMPLATE, unit, LANDMARK_WEIGHTS) for unit in np.eye(5)]).T
+
+
 def pose_of(landmarks: np.ndarray) -> Similarity:
-    return Similarity.fit(CENTRED_TEMPLATE, landmarks, LANDMARK_WEIGHTS)
+    return Similarity(*(_POSE_FIT @ landmarks).tolist())
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,17 @@ class MTCNN:
         self.refine = Network(folder / "rnet.lz4", [(3, True), (3, False), None, None])
         self.output = Network(folder / "onet.lz4", [(3, True), (3, False), (2, True), None, None])
 
-    @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> np.ndarray:
+        # The networks are so small that more threads only wait for each other.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return self._detect(image)
+        finally:
+            torch.set_num_threads(threads)
+
+    @torch.inference_mode()
+    def _detect(self, image: np.ndarray) -> np.ndarray:
         rgb = (cv2.cvtColor(image, cv2.COLOR_BGR2RGB).astype(np.float32) - 127.5) / 128
         proposals = torch.cat([torch.empty(0, 5), *self._scan(rgb)])
         boxes = _squared(proposals[nms(proposals[:, :4], proposals[:, 4], 0.7), :4])

@@ -63,6 +63,8 @@ class _Run:
         self.extents = np.empty(0, complex)
 
     def motion_to(self, sighting: Sighting) -> Similarity | None:
+        if sighting.face.carried_by:
+            return sighting.face.carried_by
         if not self.waiting or not overlap(self.waiting[-1].face.region, sighting.face.region):
             return None
         motion = head_motion(self.waiting[-1].face, sighting.face)

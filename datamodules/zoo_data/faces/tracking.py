@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Iterator
 
 from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
-from zoo_data.faces.motion import head_motion
+from zoo_data.faces.motion import carry, head_motion
 from zoo_data.faces.person import SAME_PERSON, Cast
 from zoo_data.video import Frame
 
 SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
+DETECT_SECONDS = 0.19  # in between, the head's motion carries a face that does not change
 REVIEW_SECONDS = 1.0
 # In a gap most frames are only held, and looked at if the person turns up right after them.
 HELD_SECONDS, HELD_FRAMES, HELD_PIXELS = 0.3, 8, 40_000_000
@@ -36,14 +37,18 @@ class _Tracker:
         self.cast, self.detector = cast, detector
         self.held: list[Frame] = []
         self.visible = False
-        self.seen_at = self.reviewed_at = self.searched_finely_at = 0.0
+        self.detected = cast.face
+        self.seen_at = self.detected_at = self.reviewed_at = self.searched_finely_at = 0.0
         self.pixels = 0
 
     def step(self, frame: Frame) -> Iterator[Tracked]:
         self.pixels = self.pixels or frame.image.size // 3
         face = self.cast.face if frame.time == self.cast.time else None
         if face is None and self.visible:
-            face = self._follow(self.cast.person.last, frame)
+            last = self.cast.person.last
+            if frame.time - self.detected_at < DETECT_SECONDS:
+                face = carry(self.detected, last, frame.image)
+            face = face or self._follow(last, frame)
         if face is None:
             if self.visible or self._held_enough(frame):
                 face = self._search(frame)
@@ -74,6 +79,8 @@ class _Tracker:
         self.visible = face is not None
         if face:
             self.cast.person.last, self.seen_at = face, frame.time
+        if face and not face.carried_by:
+            self.detected, self.detected_at = face, frame.time
             if frame.time - self.reviewed_at >= REVIEW_SECONDS:
                 self.reviewed_at = frame.time
                 self.cast.person.remember(face)

@@ -21,6 +21,7 @@ from zoo_data.video.integrity import check_structure, damaged
 TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
 # A recording of these may begin between key frames, with packets that nothing can decode.
 BROADCAST_FORMATS = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}
+THREADED_PIXELS = 500_000  # smaller frames decode faster than faces are found in them
 
 
 @dataclass(frozen=True)
@@ -118,20 +119,23 @@ def decode(path: Path, fps: float | None = None) -> Iterator[Frame]:
         return display.show(reformatter.reformat(picture, format="bgr24", threads=1).to_ndarray())
 
     with open_video(path) as (container, stream):
-        untimed = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+        untimed = bool(container.format.flags & int(av.format.Flags.no_timestamps.value))
         clock = Clock(fps if fps and untimed else frame_rate(stream))
         display = None
-        for picture in _pictures(path, container, stream):
+        for picture in pictures(path, container, stream):
             display = display or Display.of(stream, picture)
             check_size(path, display.square_width(picture.width), picture.height)
-            # Unlike `pts`, this is in order for AVI with B-frames.
-            ticks = None if untimed else picture.best_effort_timestamp
+            # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
+            ticks = None if untimed else picture.dts if container.format.name == "avi" else picture.pts
             stamp = None if ticks is None or not stream.time_base else float(ticks * stream.time_base)
             yield Frame(clock.time(stamp), partial(render, picture, display))
 
 
-def _pictures(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    stream.thread_type = "AUTO"
+def pictures(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    if stream.width * stream.height > THREADED_PIXELS:
+        stream.thread_type = "AUTO"
+    else:
+        stream.codec_context.thread_count = 1
     broadcast = container.format.name in BROADCAST_FORMATS
     # AVI's demuxer steps over damage without a word, but its index lists every packet.
     listed = len(stream.index_entries) if container.format.name == "avi" else 0
@@ -143,12 +147,12 @@ def _pictures(path: Path, container: InputContainer, stream: av.VideoStream) -> 
             continue  # stands for a repeated frame, but would tell the decoder that the stream is over
         packets += bool(packet.size)
         try:
-            pictures = stream.decode(packet)
+            decoded = stream.decode(packet)
         except av.FFmpegError as error:
             if broadcast and not frames:
                 continue
             raise damaged(path, f"decoding fails near frame {frames}") from error
-        for picture in pictures:
+        for picture in decoded:
             if picture.is_corrupt:
                 raise damaged(path, f"frame {frames} decodes with errors")
             frames += 1

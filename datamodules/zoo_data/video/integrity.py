@@ -5,11 +5,14 @@ tell: healthy trims, edit lists, variable rates and long sound tracks all disagr
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from zoo_data.errors import VideoError
 
 HEADER_BYTES = 24
+TS_SYNC = b"G"
 EBML, SEGMENT, CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
 MATROSKA_PIECES = {
     *(EBML, 0xEC, 0xBF),  # the header, padding and checksums
@@ -34,21 +37,44 @@ def check_structure(path: Path) -> None:
     try:
         size = path.stat().st_size
         with path.open("rb") as file:
-            piece = _layout(file.read(HEADER_BYTES))
-            position, declared = 0, 0
-            while piece and position < size:
-                file.seek(position)
-                lengths = piece(file.read(HEADER_BYTES).ljust(HEADER_BYTES, b"\0"))
-                if lengths is None:
-                    if position < declared:
-                        raise damaged(path, f"its structure breaks off at byte {position:,}")
-                    return
-                declared = max(declared, position + lengths[0])
-                if declared > size:
-                    raise damaged(path, f"it has {size:,} bytes where at least {declared:,} are declared")
-                position += lengths[1]
+            start = file.read(1024)
+            if piece := _layout(start):
+                fault = _walk(file, size, piece)
+            else:
+                fault = _scan_transport_stream(file, start)
     except OSError as error:
         raise VideoError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from error
+    if fault:
+        raise damaged(path, fault)
+
+
+def _walk(file: BinaryIO, size: int, piece: Piece) -> str | None:
+    position, declared, end = 0, 0, size
+    while position < end:
+        file.seek(position)
+        header = file.read(HEADER_BYTES).ljust(HEADER_BYTES, b"\0")
+        if (lengths := piece(header)) is None:
+            return f"its structure breaks off at byte {position:,}" if position < declared else None
+        declared = max(declared, position + lengths[0])
+        if declared > size:
+            return f"it has {size:,} bytes where at least {declared:,} are declared"
+        if header.startswith(SEGMENT.to_bytes(4)) and lengths[0]:
+            end = declared  # what follows is not part of the film
+        position += lengths[1]
+    return None
+
+
+def _scan_transport_stream(file: BinaryIO, start: bytes) -> str | None:
+    """MPEG-TS declares no sizes, but its packets have one length and all begin with the same byte."""
+    for length, offset in ((188, 0), (192, 4)):
+        if start[offset::length][:5] == TS_SYNC * 5:
+            file.seek(0)
+            marks = b"".join(block[offset::length] for block in iter(partial(file.read, length << 12), b""))
+            if marks.rstrip(b"\0").strip(TS_SYNC):
+                return "some of its packets are overwritten or missing"
+            if marks.endswith(TS_SYNC) and file.tell() % length:
+                return "it ends inside a packet"
+    return None
 
 
 def _layout(start: bytes) -> Piece | None:
