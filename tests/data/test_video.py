@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -112,6 +113,17 @@ def test_resolution_may_change(tmp_path):
     frames = list(read_frames(joined))
     assert [len(frame.image) for frame in frames] == [32] * 10 + [64] * 10
     assert [frame.time for frame in frames] == pytest.approx(np.arange(20) / 25)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.webm", "libvpx")])
+def test_stream_copy_may_begin_between_key_frames(tmp_path, name, codec):
+    whole = write_video(tmp_path / name, [texture(0)] * 30, codec, codec_options={"g": "10", "bf": "0"})
+    with av.open(whole) as source, av.open(tmp_path / f"cut-{name}", "w") as cut:
+        stream = cut.add_stream_from_template(source.streams.video[0])
+        for packet in list(source.demux())[5:25]:
+            packet.stream = stream
+            cut.mux(packet)
+    assert times(tmp_path / f"cut-{name}") == pytest.approx(np.arange(15) / 25)
 
 
 def test_broadcast_may_begin_between_key_frames(tmp_path):

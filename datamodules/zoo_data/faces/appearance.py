@@ -45,7 +45,7 @@ class Look:
         return tones - tones.mean()
 
     def likeness(self, other: "Look") -> float:
-        """1 for equal pictures, about 0.9 for one person and about 0.7 for two in the same light."""
+        """1 for equal pictures, about 0.95 for one person and about 0.7 for two in the same light."""
         other = self._align(other)
         return float(0.6 * (self.edges @ other.edges) + 0.4 * (1 - np.abs(self.tones - other.tones).mean()))
 

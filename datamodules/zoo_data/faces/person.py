@@ -7,7 +7,7 @@ from zoo_data.faces.appearance import Look
 from zoo_data.faces.detection import Face, overlap
 
 # On the scale of `Look.likeness`.
-SAME_PERSON, NOTHING_NEW = 0.82, 0.93
+SAME_PERSON, NOTHING_NEW = 0.86, 0.94
 IN_PLACE_BONUS = 0.05
 LOOKS_KEPT, LOOKS_COMPARED, OTHERS_KEPT = 32, 2, 6
 

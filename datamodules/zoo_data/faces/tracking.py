@@ -16,7 +16,7 @@ HELD_SECONDS, HELD_FRAMES, HELD_PIXELS = 0.3, 8, 40_000_000
 ALERT_SECONDS = 1.0
 FINE_SEARCH_SECONDS = 2.0
 # Light and posture change during a long gap, so a face where the person was lost needs less likeness.
-PATIENCE_SECONDS, LEAST_LIKENESS = 60.0, 0.7
+PATIENCE_SECONDS, LEAST_LIKENESS = 60.0, 0.76
 
 Tracked = tuple[Frame, Face | None]
 

@@ -19,8 +19,9 @@ from zoo_data.video.integrity import check_structure, damaged
 
 # FFmpeg would draw any text file as a film.
 TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
-# A recording of these may begin between key frames, with packets that nothing can decode.
+# These may be joined or entered anywhere, so a broken packet alone proves nothing.
 BROADCAST_FORMATS = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}
+NO_TIMESTAMPS = 0x80  # FFmpeg's flag for raw streams
 THREADED_PIXELS = 500_000  # smaller frames decode faster than faces are found in them
 
 
@@ -119,7 +120,7 @@ def decode(path: Path, fps: float | None = None) -> Iterator[Frame]:
         return display.show(reformatter.reformat(picture, format="bgr24", threads=1).to_ndarray())
 
     with open_video(path) as (container, stream):
-        untimed = bool(container.format.flags & int(av.format.Flags.no_timestamps.value))
+        untimed = bool(container.format.flags & NO_TIMESTAMPS)
         clock = Clock(fps if fps and untimed else frame_rate(stream))
         display = None
         for picture in pictures(path, container, stream):
@@ -139,18 +140,19 @@ def pictures(path: Path, container: InputContainer, stream: av.VideoStream) -> I
     broadcast = container.format.name in BROADCAST_FORMATS
     # AVI's demuxer steps over damage without a word, but its index lists every packet.
     listed = len(stream.index_entries) if container.format.name == "avi" else 0
-    packets = frames = 0
+    packets = frames = key_frames = 0
     for packet in container.demux(stream):
         if packet.is_corrupt and not broadcast:
             raise damaged(path, f"frame {frames} is incomplete")
         if not packet.size and packet.dts is not None:
             continue  # stands for a repeated frame, but would tell the decoder that the stream is over
         packets += bool(packet.size)
+        key_frames += packet.is_keyframe
         try:
             decoded = stream.decode(packet)
         except av.FFmpegError as error:
-            if broadcast and not frames:
-                continue
+            if not frames and (broadcast or not key_frames):
+                continue  # the recording begins between key frames
             raise damaged(path, f"decoding fails near frame {frames}") from error
         for picture in decoded:
             if picture.is_corrupt:

@@ -12,7 +12,21 @@ from PIL import Image
 from zoo_data.errors import VideoError
 from zoo_data.video.frame import MAX_SIDE, Frame, check_size
 
-SUFFIXES = {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+# HEIC is listed in order to be refused: FFmpeg would read one tile of it as a video.
+SUFFIXES = {
+    ".avif",
+    ".bmp",
+    ".heic",
+    ".jfif",
+    ".jpeg",
+    ".jpg",
+    ".pgm",
+    ".png",
+    ".ppm",
+    ".tif",
+    ".tiff",
+    ".webp",
+}
 
 
 def is_image(path: Path) -> bool:
