@@ -56,6 +56,13 @@ def test_clips(real_data, name, length, missing):
     assert not (np.abs(centres(results) - centres(results)[0]) > 50).any()
 
 
+@pytest.mark.parametrize("step", [3, 5])
+def test_hand_passing_over_the_face_at_a_low_frame_rate(real_data, tmp_path, step):
+    images = [frame.image for frame in read_frames(real_data / "videos/bird.mkv")][::step]
+    path = write_video(tmp_path / "a.mp4", images, ticks=range(0, step * len(images), step))
+    assert not gaps(crops(path))
+
+
 def test_rotated_copies_give_the_same_crops(real_data):
     upright, *turned = (crops(path) for path in sorted(real_data.glob("videos/portrait_rot*")))
     assert len(turned) == 3

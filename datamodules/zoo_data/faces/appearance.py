@@ -49,6 +49,10 @@ class Look:
         other = self._align(other)
         return float(0.6 * (self.edges @ other.edges) + 0.4 * (1 - np.abs(self.tones - other.tones).mean()))
 
+    def tone_change(self, other: "Look") -> float:
+        """Tells people apart more sharply than `likeness`, but only while the light stays the same."""
+        return float(np.abs(self.tones - self._align(other).tones).mean())
+
     def _align(self, other: "Look") -> "Look":
         """Take out the landmarks' error, which makes one face differ from itself as much as two do."""
         core = 2 * MARGIN

@@ -9,6 +9,7 @@ from zoo_data.faces.person import SAME_PERSON, Cast
 from zoo_data.video import Frame
 
 SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
+SAME_TONES = 0.08
 DETECT_SECONDS = 0.19  # in between, the head's motion carries a face that does not change
 REVIEW_SECONDS = 1.0
 # In a gap most frames are only held, and looked at if the person turns up right after them.
@@ -92,8 +93,7 @@ class _Tracker:
         faces = faces_near(self.detector, frame.image, known.region)
         crowded = len(faces) > 1 or any(_close(known, other.last) for other in self.cast.others)
         for face in sorted(faces, key=lambda face: abs(face.centre - known.centre)):
-            motion = head_motion(known, face) if overlap(known.region, face.region) else None
-            if motion and motion.match >= SAME_PICTURE and not (crowded and self.cast.is_someone_else(face)):
+            if _continues(known, face) and not (crowded and self.cast.is_someone_else(face)):
                 return face
         return self.cast.recognise(faces)
 
@@ -115,6 +115,14 @@ class _Tracker:
             self.searched_finely_at = frame.time
             smallest = min(self.cast.person.last.size / 2, max(frame.image.shape) / 50)
         return self.cast.recognise(faces_anywhere(self.detector, frame.image, smallest))
+
+
+def _continues(known: Face, face: Face) -> bool:
+    if not overlap(known.region, face.region):
+        return False
+    motion = head_motion(known, face)
+    # A passing hand or a blur spoils the detail, but hardly the colours.
+    return bool(motion and motion.match >= SAME_PICTURE) or known.look.tone_change(face.look) < SAME_TONES
 
 
 def _close(one: Face, other: Face) -> bool:
