@@ -25,9 +25,7 @@ class Entry:
     supervision: "tuple[Supervision, ...]"
 
 
-def register(
-    name: str, *, paper: str, supervision: "tuple[Supervision, ...]"
-) -> Callable[[MethodType], MethodType]:
+def register(name: str, *, paper: str, supervision: "tuple[Supervision, ...]") -> Callable[[MethodType], MethodType]:
     def add(method: MethodType) -> MethodType:
         if name in _methods:
             raise InputError(f"Two methods are registered as '{name}'. Rename {method.__qualname__}'s.")

@@ -68,9 +68,7 @@ def check_covers(text: str) -> tuple[str, float]:
     return side, seconds
 
 
-def rated_intervals(
-    ratings: Sequence[Rating], times: np.ndarray, covers: str | None, video: str
-) -> list[Interval]:
+def rated_intervals(ratings: Sequence[Rating], times: np.ndarray, covers: str | None, video: str) -> list[Interval]:
     """The frames that each rating speaks for, in order of time. No interval is empty.
 
     A spot rating that speaks only for time outside the recording, as one at 0:00 does under "before",
@@ -181,6 +179,4 @@ def _check_last_time(table: FrameTable, times: np.ndarray, spacing: float, video
         cause = "The times seem to be milliseconds: write seconds, or call the column 'time (ms)'."
     else:
         cause = "Check that the table belongs to this video, and that times count from the video's start."
-    raise InputError(
-        f"{table.origin} has labels up to {last:g} s, past the end of {video} at {length:g} s. {cause}"
-    )
+    raise InputError(f"{table.origin} has labels up to {last:g} s, past the end of {video} at {length:g} s. {cause}")

@@ -62,9 +62,7 @@ class Augmentation:
         import albumentations
 
         try:
-            transforms = [
-                getattr(albumentations, name)(**options) for name, options in self.albumentations.items()
-            ]
+            transforms = [getattr(albumentations, name)(**options) for name, options in self.albumentations.items()]
             return albumentations.Compose(transforms, seed=seed, strict=True)
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(f"--data.augmentation.albumentations: {error}") from None

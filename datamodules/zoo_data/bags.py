@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
+from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, PositiveInt
 from lightning import LightningDataModule
 
 from zoo_data.alignment import check_covers
@@ -13,7 +14,7 @@ from zoo_data.augmentation import Augmentation
 from zoo_data.batch import Batch
 from zoo_data.cohort import Cohort
 from zoo_data.corpora import SyntheticFaces
-from zoo_data.corpus import Corpus
+from zoo_data.corpus import PARTS, Corpus
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labelled import Supervision, Video
@@ -30,6 +31,7 @@ from zoo_data.terminal import some_of
 
 # A hundred rated intervals would otherwise make an epoch, and with it every schedule, a few steps long.
 FEWEST_STEPS_PER_EPOCH = 100
+CROP_SIZES = range(16, 513)
 
 
 class BagDataModule(LightningDataModule):
@@ -84,36 +86,37 @@ class BagDataModule(LightningDataModule):
         label_means: LabelMeans = "highest",
         val: int | float | list[str] | None = None,
         test: int | float | list[str] | Literal["none"] | None = None,
-        split_seed: int | None = None,
+        split_seed: NonNegativeInt | None = None,
         distinct_people: bool = False,
         skip_unusable: bool = False,
         size: int = 48,
         detector: Literal["yunet", "mtcnn"] = "yunet",
         reader: Literal["pyav", "decord"] = "pyav",
-        window: int = 64,
-        stride: int = 8,
-        span: int | None = None,
-        source_stride: int = 12,
-        batch_size: int = 2,
-        source_batch_size: int = 4,
-        steps_per_epoch: int | None = None,
-        balance: float = 1.0,
-        clips_per_interval: int = 4,
-        rescan_every: int = 2,
+        window: PositiveInt = 64,
+        stride: PositiveInt = 8,
+        span: PositiveInt | None = None,
+        source_stride: PositiveInt = 12,
+        batch_size: PositiveInt = 2,
+        source_batch_size: PositiveInt = 4,
+        steps_per_epoch: PositiveInt | None = None,
+        balance: ClosedUnitInterval = 1.0,
+        clips_per_interval: PositiveInt = 4,
+        rescan_every: PositiveInt = 2,
         augmentation: Augmentation | None = None,
         seed: int = 0,
     ) -> None:
         super().__init__()
         if target is None and source is not None:
             raise InputError("--data.source needs a --data.target to adapt to.")
+        if size not in CROP_SIZES:
+            raise InputError(f"--data.size must be from {CROP_SIZES[0]} to {CROP_SIZES[-1]} pixels, not {size}.")
         self.target = target or SyntheticFaces()
         self.source = source if target else SyntheticFaces("source")
-        self.asked_supervision, self.label_column = supervision, label_column
+        self.asked_supervision = supervision
         self.asked_scale = Scale.parse(scale) if scale else None
-        changes = {str(old): new for old, new in (label_map or {}).items()}
         if rating_covers:
             check_covers(rating_covers)
-        self.labelling = Labelling(changes, positive, rating_covers, label_means)
+        self.labelling = Labelling(label_column, label_map or {}, positive, rating_covers, label_means)
         self.val, self.test, self.split_seed = val, test, seed if split_seed is None else split_seed
         self.distinct_people, self.skip_unusable = distinct_people, skip_unusable
         self.crop = CropSettings(size, detector, reader)
@@ -126,42 +129,37 @@ class BagDataModule(LightningDataModule):
 
     def plan(self, needs: Needs) -> None:
         """Read the labels and split the people. Most mistakes show here, before any video is opened."""
-        target = self.labelling.apply(describe(self.target, self.label_column))
+        target = self.labelling.apply(describe(self.target, self.labelling.label_column))
         self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
         if scale := self.asked_scale or target.scale:
             require_on_scale(target, scale)
         labelled = self.cohort.recordings("train", "val")
-        self.supervision = choose_supervision(
-            self.asked_supervision, needs, labelled, self.labelling.label_means
-        )
+        self.supervision = choose_supervision(self.asked_supervision, needs, labelled, self.labelling.label_means)
         unlabelled = self.supervision == "none"
         self.trains_on_target = not unlabelled or needs.unlabelled_target
         self.source_cohort = self._plan_source() if self.source and needs.source else None
         if unlabelled and not self.source_cohort:
             raise InputError("--data.supervision none leaves no labels to learn from. Give a --data.source.")
 
-        used: list[Literal["train", "val"]] = ["train"] * self.trains_on_target + ["val"] * (not unlabelled)  # type: ignore[assignment]
-        self.seen = {part: self.cohort.people(part) if part in used else {} for part in ("train", "val")}
+        self.trained_on = self.cohort.people("train") if self.trains_on_target else {}
+        self.chosen_on = {} if unlabelled else self.cohort.people("val")
         if source := self.source_cohort:
-            self.require_unseen(source.people("train", "val"), f"trains in the source, {source.corpus.name}")
-            self.seen = {part: merged(people, source.people(part)) for part, people in self.seen.items()}  # type: ignore[arg-type]
+            trained_on, chosen_on = source.people("train"), source.people("val")
+            self.require_unseen(merged(trained_on, chosen_on), f"is in the source, {source.corpus.name}")
+            self.trained_on, self.chosen_on = merged(self.trained_on, trained_on), merged(self.chosen_on, chosen_on)
 
     def _plan_source(self) -> Cohort:
         assert self.source is not None
         source = describe(self.source)
         source = replace(source, recordings=tuple(r for r in source.recordings if r.split != "test"))
         if bare := [recording.name for recording in source.recordings if recording.frame_labels is None]:
-            raise InputError(
-                f"A source needs frame labels, and these of {source.name} have none:{some_of(bare)}"
-            )
+            raise InputError(f"A source needs frame labels, and these of {source.name} have none:{some_of(bare)}")
         source = replace(source, recordings=tuple(replace(r, ratings=()) for r in source.recordings))
         if source.scale:
             require_on_scale(source, source.scale)
         if self.supervision == "none":  # then only the source can say which checkpoint is best
             return Cohort(source, split_subjects(source, self.split_seed, test="none"))
-        return Cohort(
-            source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []}
-        )
+        return Cohort(source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []})
 
     @property
     def cohorts(self) -> list[Cohort]:
@@ -174,15 +172,11 @@ class BagDataModule(LightningDataModule):
 
     def load(self) -> Task:
         """Crop the faces, and make the bags."""
-        self.cohort = self.cohort.crop(self.crop, self.skip_unusable)
+        self.cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
         fps, covers = self.cohort.fps(), self.labelling.rating_covers
-        train, val, self.test_videos = (
-            self.cohort.videos(part, fps, covers) for part in ("train", "val", "test")
-        )  # type: ignore[arg-type]
+        train, val, self.test_videos = (self.cohort.videos(part, fps, covers) for part in PARTS)
         self.training_frame_labels = np.concatenate([[], *(video.labels for video in train)])
-        train, val = (
-            [v.under(self.supervision, self.window, self.stride) for v in videos] for videos in (train, val)
-        )
+        train, val = ([v.under(self.supervision, self.window, self.stride) for v in videos] for videos in (train, val))
         self.training_bag_labels = np.array([bag.label for video in train for bag in video.bags])
         scale = self._scale(train)
 
@@ -191,8 +185,8 @@ class BagDataModule(LightningDataModule):
             labelled = [video for video in train if video.bags or self.supervision == "none"]
             self.sampler = self._sampler(labelled, scale, self.stride, self.balance, self.cohort)
         if source := self.source_cohort:
-            self.source_cohort = source = source.crop(self.crop, self.skip_unusable)
-            source_train, source_val = (source.videos(part, fps, None) for part in ("train", "val"))  # type: ignore[arg-type]
+            self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
+            source_train, source_val = source.videos("train", fps, None), source.videos("val", fps, None)
             labels = np.concatenate([[], *(video.labels for video in source_train)])
             own = source.corpus.scale or scale_of(labels, f"The source {source.corpus.name} has")
             rescaled = [video.rescaled(own, scale) for video in source_train]
@@ -203,10 +197,18 @@ class BagDataModule(LightningDataModule):
         if not self.validation_videos:
             raise InputError("No validation person has a labelled face. Choose others with --data.val.")
         target = self.cohort.corpus
-        source_name = source.corpus.name if source else None
         return Task(
-            *(scale, target.measures, self.labelling, self.supervision, self.crop, fps),
-            *(self.window, self.clip_length, target.name, source_name, target.synthetic),
+            scale=scale,
+            measures=target.measures,
+            labelling=self.labelling,
+            supervision=self.supervision,
+            crop=self.crop,
+            fps=fps,
+            window=self.window,
+            clip_length=self.clip_length,
+            target=target.name,
+            source=source.corpus.name if source else None,
+            synthetic=target.synthetic,
         )
 
     def _scale(self, train: list[Video]) -> Scale:
@@ -216,19 +218,13 @@ class BagDataModule(LightningDataModule):
         if self.supervision == "none":  # the range alone, so that predictions come in the target's units
             labels = np.concatenate([[], *map(known_labels, self.cohort.recordings("train"))])
             if not len(labels):
-                raise InputError(
-                    "The target has no labels to take a scale from. Give one, as in --data.scale 0:10."
-                )
+                raise InputError("The target has no labels to take a scale from. Give one, as in --data.scale 0:10.")
         return scale_of(labels, f"The training people of {self.cohort.corpus.name} have")
 
-    def _sampler(
-        self, videos: list[Video], scale: Scale, stride: int, balance: float, cohort: Cohort
-    ) -> Sampler:
+    def _sampler(self, videos: list[Video], scale: Scale, stride: int, balance: float, cohort: Cohort) -> Sampler:
         if not any(video.crops.has_face.any() for video in videos):
             raise InputError(f"No training person of {cohort.corpus.name} has a labelled face.")
-        return Sampler(
-            videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation
-        )
+        return Sampler(videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation)
 
     def require_divisible(self, processes: int) -> None:
         sizes = {"batch_size": self.trains_on_target and self.batch_size}

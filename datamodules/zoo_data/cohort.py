@@ -1,6 +1,7 @@
 """The people and videos of one run: target and source, split, checked for leaks, and then cropped."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,9 +14,7 @@ from zoo_data.people import People, people_in
 from zoo_data.splits import Split
 from zoo_data.store import Crops
 from zoo_data.terminal import console, some_of
-from zoo_data.timeline import frame_rate
-
-STILLS_FPS = 25.0
+from zoo_data.timeline import STILLS_FPS, frame_rate
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,16 @@ class Cohort:
     def people(self, *parts: Part) -> People:
         return people_in(self.recordings(*parts))
 
-    def crop(self, settings: CropSettings, skip_unusable: bool) -> "Cohort":
-        cropped = crop_recordings(self.corpus.recordings, settings)
-        if problems := cropped.messages():
-            listing = f"{len(problems)} recording(s) of {self.corpus.name} cannot be used:{some_of(problems)}"
+    def crop(self, settings: CropSettings) -> Self:
+        return replace(self, cropped=crop_recordings(self.corpus.recordings, settings))
+
+    def require_usable(self, skip_unusable: bool) -> Self:
+        if self.problems:
+            listing = f"{len(self.problems)} recording(s) of {self.corpus.name} cannot be used:{some_of(self.problems)}"
             if not (skip_unusable or self.corpus.expects_unusable):
-                raise InputError(
-                    f"{listing}\nMend or remove them, or say --data.skip_unusable true to go on without."
-                )
+                raise InputError(f"{listing}\nMend or remove them, or say --data.skip_unusable true to go on without.")
             console(stderr=True).print(f"{listing}\nGoing on without them.")
-        return replace(self, cropped=cropped)
+        return self
 
     @property
     def problems(self) -> list[str]:

@@ -5,12 +5,12 @@ from typing import Literal, Self
 
 import numpy as np
 
-from zoo_data.alignment import align, rated_intervals
+from zoo_data.alignment import align, duration, rated_intervals
 from zoo_data.corpus import Recording
 from zoo_data.errors import InputError
 from zoo_data.scale import Scale
 from zoo_data.store import Crops
-from zoo_data.timeline import Timeline
+from zoo_data.timeline import STILLS_FPS, Timeline, frame_rate
 
 Supervision = Literal["window", "interval", "frame", "none"]
 
@@ -39,10 +39,10 @@ class Video:
     bags: tuple[Bag, ...] = ()
 
     @classmethod
-    def of(cls, recording: Recording, crops: Crops, fps: float, rating_covers: str | None = None) -> Self:
-        """With all of the recording's frame labels, and its rated intervals as bags."""
+    def of(cls, recording: Recording, crops: Crops, fps: float | None, rating_covers: str | None = None) -> Self:
+        """With all of the recording's frame labels, and its rated intervals as bags. No `fps` keeps its own."""
         times = frame_times(recording, crops)
-        timeline = Timeline(times, crops.has_face, fps)
+        timeline = Timeline(times, crops.has_face, fps or frame_rate(times) or STILLS_FPS)
         table = recording.frame_labels
         labels = align(table, times, recording.name) if table else np.full(len(times), np.nan)
         bags = []
@@ -64,8 +64,7 @@ class Video:
 
     def windowed(self, window: int, stride: int) -> Self:
         """With windows as bags, each labelled by its highest frame."""
-        last_gap = self.times[-1] - self.times[-2] if len(self.times) > 1 else 0
-        edges = np.append(self.times, self.times[-1] + last_gap)
+        edges = np.append(self.times, duration(self.times))
         bags = []
         for ticks in self.windows(window, stride):
             frames = self.timeline.frames_of(ticks)
@@ -91,7 +90,7 @@ class Video:
 
     def rescaled(self, old: Scale, new: Scale) -> Self:
         def move(labels: np.ndarray | float) -> np.ndarray:
-            return np.interp(labels, [old.low, old.high], [new.low, new.high])
+            return np.asarray(np.interp(labels, [old.low, old.high], [new.low, new.high]))
 
         bags = tuple(replace(bag, label=float(move(bag.label))) for bag in self.bags)
         return replace(self, labels=move(self.labels), bags=bags)
@@ -106,5 +105,4 @@ def frame_times(recording: Recording, crops: Crops) -> np.ndarray:
             f"{recording.name} has {len(crops)} frames, but its corpus lists times for {len(listed)}. "
             "Check that the video and its timing file belong together."
         )
-    one_more = listed[-1] + (np.median(np.diff(listed)) if len(listed) > 1 else 1)
-    return np.append(listed, one_more)[: len(crops)]
+    return np.append(listed, duration(listed))[: len(crops)]

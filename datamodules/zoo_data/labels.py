@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,28 +18,23 @@ LabelMeans = Literal["highest", "overall"]
 class Labelling:
     """How to read a corpus's labels. The fields are the `--data` options of the same names."""
 
-    label_map: Mapping[str, float | None] = field(default_factory=dict)
+    label_column: str | None = None
+    label_map: Mapping[Any, float | None] = field(default_factory=dict)
     positive: str | None = None
     rating_covers: str | None = None
     label_means: LabelMeans = "highest"
 
     def apply(self, corpus: Description) -> Description:
         """The corpus with numbers for labels, after merging and dropping."""
-        changes = {
-            _comparable(old): np.nan if new is None else float(new) for old, new in self.label_map.items()
-        }
+        changes = {_comparable(old): np.nan if new is None else float(new) for old, new in self.label_map.items()}
         if self.positive is not None:
             changes = self._one_against_the_rest(corpus, changes)
         scale = corpus.scale
         if scale and changes:
-            scale = scale_of(
-                _change(scale.to_labels(np.arange(scale.levels)), changes), "--data.label_map leaves"
-            )
+            scale = scale_of(_change(scale.to_labels(np.arange(scale.levels)), changes), "--data.label_map leaves")
         return replace(corpus, scale=scale, recordings=tuple(_relabel(r, changes) for r in corpus.recordings))
 
-    def _one_against_the_rest(
-        self, corpus: Description, changes: dict[float | str, float]
-    ) -> dict[float | str, float]:
+    def _one_against_the_rest(self, corpus: Description, changes: dict[float | str, float]) -> dict[float | str, float]:
         classes = {_comparable(rating.label) for r in corpus.recordings for rating in r.ratings}
         positive = _comparable(str(self.positive))
         if classes and positive not in classes:

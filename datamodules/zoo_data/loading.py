@@ -25,9 +25,7 @@ class Stretch:
 def tiles(video: Video, ticks: range, length: int) -> list[Stretch]:
     """Cut `ticks` into stretches of at most `length`, leaving out those that show no face."""
     pieces = (ticks[start : start + length] for start in range(0, len(ticks), length))
-    return [
-        Stretch(video, piece) for piece in pieces if video.timeline.has_face[piece.start : piece.stop].any()
-    ]
+    return [Stretch(video, piece) for piece in pieces if video.timeline.has_face[piece.start : piece.stop].any()]
 
 
 def load_clips(stretches: Sequence[Stretch], length: int) -> Clips:
@@ -46,9 +44,7 @@ def load_clips(stretches: Sequence[Stretch], length: int) -> Clips:
     return Clips(frames, torch.from_numpy(mask))
 
 
-def prefetched(
-    load: Callable[[Request], Loaded], requests: Iterable[Request], threads: int
-) -> Iterator[Loaded]:
+def prefetched(load: Callable[[Request], Loaded], requests: Iterable[Request], threads: int) -> Iterator[Loaded]:
     """Load ahead, in order. Decoding releases the GIL, so threads serve and nothing is forked or copied."""
     if not threads:
         yield from map(load, requests)

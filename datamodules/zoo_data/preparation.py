@@ -92,20 +92,14 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
     if len(jobs) < 16 and all(isinstance(job.footage, Rendering) for job in jobs):
         workers = workers if sum(job.length() for job in jobs) > FEWEST_FRAMES_FOR_WORKERS else 1
     # loky never forks, which can hang after OpenCV has started threads, and needs no `__main__` guard.
-    pool = (
-        loky.ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(1,))
-        if workers > 1
-        else None
-    )
+    pool = loky.ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(1,)) if workers > 1 else None
     executor = pool or ThreadPoolExecutor(1)
     failures: dict[Path, VideoError] = {}
     waiting = iter(enumerate(jobs))
     running: dict[Future[None], _Job] = {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, progress_bar() as bar:
         board = np.memmap(Path(scratch) / "board", np.float32, "w+", shape=len(jobs) + 1)
-        task = bar.add_task(
-            f"Cropping faces in {len(jobs)} recording{'s' * (len(jobs) > 1)}", total=len(jobs)
-        )
+        task = bar.add_task(f"Cropping faces in {len(jobs)} recording{'s' * (len(jobs) > 1)}", total=len(jobs))
         try:
             while True:
                 for slot, job in islice(waiting, 2 * workers - len(running)):

@@ -72,9 +72,7 @@ class Sampler:
         on_level = Counter(level[bag.label] for _, bag in spans)
         self.bag_count = len(spans) or len(self.items)
         self._weights = [
-            np.array(
-                [on_level[level[bag.label]] ** -balance / spans[id(item.video), bag] for bag in item.bags]
-            )
+            np.array([on_level[level[bag.label]] ** -balance / spans[id(item.video), bag] for bag in item.bags])
             for item in self.items
         ]
         chances = np.array([weights.sum() if len(weights) else 1.0 for weights in self._weights])
@@ -114,18 +112,11 @@ class Sampler:
         if len(every) <= self.clips_per_interval:
             return every
         # The best suspect always; the other places go half to suspects and half to chance.
-        best, *others = self.suspects.get(index) or [None]
-        chosen = (
-            [] if best is None else [best, *rng.permutation(others)[: (self.clips_per_interval - 1) // 2]]
-        )
-        stretches = []
-        for start in chosen:
-            start = np.clip(
-                start + rng.integers(-(length // 4), length // 4 + 1),
-                item.ticks.start,
-                item.ticks.stop - length,
-            )
-            stretches.append(Stretch(item.video, range(start, start + length)))
+        suspects = self.suspects.get(index, [])
+        chosen = suspects[:1] + rng.permutation(suspects[1:])[: (self.clips_per_interval - 1) // 2].tolist()
+        moved = np.array(chosen, int) + rng.integers(-(length // 4), length // 4 + 1, len(chosen))
+        starts = moved.clip(item.ticks.start, item.ticks.stop - length)
+        stretches = [Stretch(item.video, range(start, start + length)) for start in starts]
         by_chance = rng.choice(len(every), self.clips_per_interval - len(stretches), replace=False)
         return stretches + [every[tile] for tile in by_chance]
 
@@ -140,25 +131,19 @@ class Sampler:
         augmentation = np.stack([self.augmentation.draw(rngs[owner]) for owner in owners])
 
         mask = clips.mask.numpy()
-        ticks = np.array([stretch.ticks.start for stretch in stretches])[:, None] + np.arange(
-            self.clip_length
-        )
+        ticks = np.array([stretch.ticks.start for stretch in stretches])[:, None] + np.arange(self.clip_length)
         labels, weights, members = [], [], []
-        for owner, (index, _) in enumerate(draws):
-            own = mask & (owners == owner)[:, None]
+        for draw, (index, _) in enumerate(draws):
+            own = mask & (owners == draw)[:, None]
             for bag, weight in zip(self.items[index].bags, self._weights[index], strict=True):
                 labels.append(bag.label)
                 weights.append(weight / self._weights[index].sum() / len(draws))
                 members.append((own & (ticks >= bag.ticks.start) & (ticks < bag.ticks.stop)).ravel())
         bags = None
         if labels:
-            bags = Bags(
-                self._levels(labels), torch.tensor(weights).float(), torch.from_numpy(np.stack(members))
-            )
+            bags = Bags(self._levels(labels), torch.tensor(weights).float(), torch.from_numpy(np.stack(members)))
         frame_labels = self._frame_labels(stretches, mask) if self.frame_labels else None
-        return replace(
-            clips, frame_labels=frame_labels, bags=bags, augmentation=torch.from_numpy(augmentation)
-        )
+        return replace(clips, frame_labels=frame_labels, bags=bags, augmentation=torch.from_numpy(augmentation))
 
     def _frame_labels(self, stretches: list[Stretch], mask: np.ndarray) -> torch.Tensor:
         labels = np.full(mask.shape, np.nan)

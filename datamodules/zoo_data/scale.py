@@ -26,9 +26,7 @@ class Scale:
         """One level per whole number where that is sensible, else eleven levels."""
         whole = whole and float(low).is_integer() and float(high).is_integer()
         count = round(high - low) + 1
-        return cls(
-            float(low), float(high), count if whole and count <= MOST_WHOLE_LEVELS else FINE_SCALE_LEVELS
-        )
+        return cls(float(low), float(high), count if whole and count <= MOST_WHOLE_LEVELS else FINE_SCALE_LEVELS)
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -101,8 +101,7 @@ def _open_workbook(path: Path, content: bytes, *, results: bool) -> Any:
     except Exception as error:  # a damaged file surfaces as whatever the zip or XML parser raises
         raise InputError(f"{path} is damaged, or is not an .xlsx workbook. {SAVE_AS}") from error
     raise InputError(
-        f"{path} unpacks to over {MAX_WORKBOOK_BYTES >> 20} MB, the limit for a workbook. "
-        'Save it as "CSV UTF-8".'
+        f'{path} unpacks to over {MAX_WORKBOOK_BYTES >> 20} MB, the limit for a workbook. Save it as "CSV UTF-8".'
     )
 
 

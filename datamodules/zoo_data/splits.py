@@ -1,6 +1,5 @@
 """Who trains, who validates and who is tested. Labels play no part in it."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -21,22 +20,19 @@ def split_subjects(
     given = _corpus_split(corpus)
     everyone = sorted({recording.subject for recording in corpus.recordings})
     shuffled = [everyone[index] for index in np.random.default_rng(seed).permutation(len(everyone))]
-    choices: dict[Part, Choice] = {
-        "test": [] if test == "none" else given["test"] or DEFAULT_SHARE if test is None else test,
-        "val": given["val"] or DEFAULT_SHARE if val is None else val,
+    asked: dict[Part, Choice | None] = {"test": [] if test == "none" else test, "val": val}
+    named = [name for choice in asked.values() if isinstance(choice, list) for name in set(choice)]
+    if twice := sorted({name for name in named if named.count(name) > 1}):
+        raise InputError(f"Both --data.val and --data.test name {', '.join(twice)}. Keep each person in one.")
+    choices = {
+        part: ([name for name in given[part] if name not in named] or DEFAULT_SHARE) if choice is None else choice
+        for part, choice in asked.items()
     }
-    if isinstance(test, list) and val is None:
-        choices["val"] = [name for name in given["val"] if name not in test] or DEFAULT_SHARE
-    if isinstance(val, list) and test is None and given["test"]:
-        choices["test"] = given["test"]
 
     parts: dict[str, Part] = {}
     for part, choice in choices.items():
-        for name in _named(choice, part, everyone, corpus.name):
-            if parts.setdefault(name, part) != part:
-                raise InputError(
-                    f"{name} is both a validation and a test person. Change --data.val or --data.test."
-                )
+        if isinstance(choice, list):
+            parts |= dict.fromkeys(require_subjects(choice, part, corpus), part)
     for part, choice in choices.items():
         if not isinstance(choice, list):
             free = [name for name in shuffled if name not in parts]
@@ -63,10 +59,9 @@ def _corpus_split(corpus: Description) -> Split:
     return {part: [name for name in parts if parts[name] == part] for part in PARTS}
 
 
-def _named(choice: Choice, part: Part, everyone: Sequence[str], corpus: str) -> list[str]:
-    names = choice if isinstance(choice, list) else []
-    if unknown := sorted(set(names) - set(everyone)):
-        raise InputError(f"--data.{part} names {', '.join(unknown)}, but {corpus} has no such subject.")
+def require_subjects(names: list[str], part: Part, corpus: Description) -> list[str]:
+    if unknown := sorted(set(names) - {recording.subject for recording in corpus.recordings}):
+        raise InputError(f"{corpus.name} has no subject {', '.join(unknown)}. Name others with --data.{part}.")
     return names
 
 
@@ -74,7 +69,5 @@ def _count(choice: float, part: Part, people: int) -> int:
     if 0 < choice < 1:
         return max(1, round(choice * people))
     if choice < 1 or choice != int(choice):
-        raise InputError(
-            f"--data.{part} {choice} must be a number of people, a share below 1 or a list of names."
-        )
+        raise InputError(f"--data.{part} {choice} must be a number of people, a share below 1 or a list of names.")
     return int(choice)

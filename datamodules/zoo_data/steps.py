@@ -35,14 +35,10 @@ class TrainingSteps:
                 # Seeded by the step, so a resumed run goes on as an unbroken one would.
                 rng = np.random.default_rng([self.seed, number, self.trainer.global_step])
                 every = sampler.draw(self.steps * size, rng)
-                draws[number] = [
-                    every[step * size : (step + 1) * size][rank::ranks] for step in range(self.steps)
-                ]
+                draws[number] = [every[step * size : (step + 1) * size][rank::ranks] for step in range(self.steps)]
 
         def load(step: int) -> Batch:
-            return Batch(
-                *(domain and domain[0].load(draws[number][step]) for number, domain in enumerate(domains))
-            )
+            return Batch(*(domain and domain[0].load(draws[number][step]) for number, domain in enumerate(domains)))
 
         yield from prefetched(load, range(self.steps), loading_threads(self.trainer.strategy.root_device))
 

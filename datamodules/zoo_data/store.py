@@ -41,9 +41,7 @@ def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
 def _encode(image: np.ndarray) -> bytes:
     # Small crops have no detail to spare. Large ones must average under 20 KB, or BioVid outgrows 25 GB.
     quality = 95 if len(image) <= 128 else 88
-    _, jpeg = cv2.imencode(
-        ".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality]
-    )
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
     return jpeg.tobytes()
 
 
@@ -83,8 +81,7 @@ class Crops:
                 file.seek(offset)
                 jpeg = file.read(length)
                 if zlib.crc32(jpeg) != checksum:
-                    raise InputError(
-                        f"{self.path} is damaged. Delete it, and its faces will be cropped again."
-                    )
-                image[:] = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB) if jpeg else 0
+                    raise InputError(f"{self.path} is damaged. Delete it, and its faces will be cropped again.")
+                decoded = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB) if jpeg else None
+                image[:] = 0 if decoded is None else decoded
         return images

@@ -27,15 +27,11 @@ def choose_supervision(
     if asked == "none":
         return asked
     if asked == "window" and label_means == "overall":
-        raise InputError(
-            "A window's label is its highest frame, so --data.label_means overall needs 'interval'."
-        )
+        raise InputError("A window's label is its highest frame, so --data.label_means overall needs 'interval'.")
 
     framed = any(recording.frame_labels for recording in recordings)
     if asked == "window" and not framed:
-        raise InputError(
-            "--data.supervision window needs frame labels, and there are none. Choose 'interval'."
-        )
+        raise InputError("--data.supervision window needs frame labels, and there are none. Choose 'interval'.")
     kinds = [kind for kind in needs.supervision if kind != "window" or (framed and label_means == "highest")]
     kind = asked or kinds[0]
     if unlabelled := [recording.name for recording in recordings if not _serves(recording, kind)]:

@@ -253,6 +253,5 @@ def read_table(path: Path, required: Sequence[str | tuple[str, ...]]) -> Table:
     if not closest:
         raise InputError(f"{path} is empty: it has no column {wanted}. Add a header and rows.")
     raise InputError(
-        f"{path} has no column {wanted}. Add or rename it in the header, "
-        f"which seems to be: {', '.join(closest)[:200]}"
+        f"{path} has no column {wanted}. Add or rename it in the header, which seems to be: {', '.join(closest)[:200]}"
     )

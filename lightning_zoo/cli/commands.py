@@ -36,19 +36,11 @@ def run_test(arguments: list[str]) -> None:
 def run_predict(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="lightning predict", description="Score videos frame by frame.")
     parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
-    parser.add_argument(
-        "videos", nargs="+", metavar="VIDEO", help="videos, folders of frames, images or a manifest"
-    )
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", required=True, help="for a CSV and a plot of each video"
-    )
+    parser.add_argument("videos", nargs="+", metavar="VIDEO", help="videos, folders of frames, images or a manifest")
+    parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for a CSV and a plot of each video")
     parser.add_argument("--face", help="largest (the default), left, right, X,Y@TIME or cropped")
-    parser.add_argument(
-        "--fps", type=float, help="of folders of frames; by default that of the training data"
-    )
-    parser.add_argument(
-        "--overlay", action="store_true", help="also write a video with the box, level and trace"
-    )
+    parser.add_argument("--fps", type=float, help="of folders of frames; by default that of the training data")
+    parser.add_argument("--overlay", action="store_true", help="also write a video with the box, level and trace")
     known = parser.parse_intermixed_args(arguments)
     lightning_zoo.predict(
         known.run, *known.videos, out=known.out, face=known.face, fps=known.fps, overlay=known.overlay
@@ -56,7 +48,5 @@ def run_predict(arguments: list[str]) -> None:
 
 
 def run_list(arguments: list[str]) -> None:
-    argparse.ArgumentParser(prog="lightning list", description="Show what there is to run.").parse_args(
-        arguments
-    )
+    argparse.ArgumentParser(prog="lightning list", description="Show what there is to run.").parse_args(arguments)
     lightning_zoo.list_methods()

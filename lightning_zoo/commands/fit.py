@@ -1,6 +1,5 @@
 """`lightning fit`."""
 
-import logging
 import os
 import shutil
 from contextlib import nullcontext
@@ -18,6 +17,7 @@ from lightning_zoo.runs import loggers
 from lightning_zoo.runs.callbacks import Recorder, StepSeeds, SuspectSearch, TrainingBar, Validation
 from lightning_zoo.runs.checkpoint import KEY, Record, Trained, read_checkpoint
 from lightning_zoo.runs.folder import RunFolder, new_folder, write_json
+from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.runs.results import about, evaluate, publish
 from zoo_data.errors import InputError
@@ -28,6 +28,7 @@ from zoo_data.terminal import console
 HANDED_ON = "LIGHTNING_ZOO_RUN_FOLDER"
 
 
+@quiet_lightning()
 def fit(*arguments: str | Path) -> Path:
     """Train, score the test people once and return the run folder. The arguments are those of the command."""
     recipe = Recipe("fit", "Train a recipe, then score the test people.", arguments)
@@ -35,7 +36,6 @@ def fit(*arguments: str | Path) -> Path:
     named = os.environ.get(HANDED_ON) or recipe.config.out
     folder = RunFolder(Path(named or new_folder(Path("runs"), recipe.model.entry.name)))
     trainer = _trainer(recipe, folder)
-    assert trainer.strategy.cluster_environment is not None if trainer.world_size > 1 else True  # type: ignore[attr-defined]
     if not named and trainer.world_size > 1 and _launched_from_outside(trainer):
         raise InputError("Processes that are started one by one must be told the same folder. Give --out.")
     if trainer.is_global_zero:
@@ -58,12 +58,16 @@ def _trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
     settings, stopping = recipe.config.trainer, recipe.config.early_stopping
     if stopping.monitor not in (monitors := [f"val/{name}" for name in CORRELATIONS + AGREEMENTS]):
         raise InputError(f"--early_stopping.monitor must be one of: {', '.join(monitors)}.")
+    if stopping.mode != (mode := "min" if stopping.monitor.endswith("mae") else "max"):
+        raise InputError(f"Watching {stopping.monitor} needs --early_stopping.mode {mode}, or the worst would be kept.")
     keep: dict[str, Any] = {"dirpath": folder.checkpoints, "enable_version_counter": False}
     callbacks: list[Callback] = [
         Validation(),
         StepSeeds(recipe.datamodule.seed),
         SuspectSearch(recipe.datamodule),
-        ModelCheckpoint(filename="best", monitor=stopping.monitor, mode=stopping.mode, **keep),
+        ModelCheckpoint(
+            filename="best", monitor=stopping.monitor, mode=stopping.mode, save_on_train_epoch_end=False, **keep
+        ),
         # A monitoring checkpoint would renew its last.ckpt only when the score improves.
         ModelCheckpoint(filename="last", **keep),
     ]
@@ -81,9 +85,7 @@ def _trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
     if settings.accelerator == "auto":
         chosen["accelerator"] = "cuda" if cuda else "cpu"
     if cuda and settings.precision is None:
-        chosen["precision"] = (
-            "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-        )
+        chosen["precision"] = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
     if cuda and (settings.devices != 1 or settings.num_nodes > 1):
         chosen["sync_batchnorm"] = True  # so that more GPUs do not change the experiment
     try:
@@ -101,7 +103,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
     method, data = recipe.model, recipe.datamodule
     data.plan(method.needs())
     data.require_divisible(trainer.world_size)
-    trained_on, chosen_on = data.seen["train"], data.seen["val"]
+    trained_on, chosen_on = data.trained_on, data.chosen_on
     start = method.hparams.get("init_from")
     if ancestor := start and Trained.open(start):
         data.require_unseen(ancestor.record.trained_on, f"trained the weights of {start}")
@@ -122,9 +124,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
     if trainer.is_global_zero:
         people = ", ".join(f"{len(names)} {part}" for part, names in data.cohort.split.items())
         source = f"Source: {task.source}." if task.source else "No source is used, so there is no adaptation."
-        console().print(
-            f"Target: {task.target} ({people} people), scale {task.scale}, {task.supervision} supervision."
-        )
+        console().print(f"Target: {task.target} ({people} people), scale {task.scale}, {task.supervision} supervision.")
         console().print(source)
     return Record(method.entry.name, dict(method.hparams), task, baseline, trained_on, chosen_on)
 
@@ -136,9 +136,7 @@ def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder) 
     if resume:
         last = read_checkpoint(resume)
         if any(last[KEY][key] != recorder.plain[key] for key in ("task", "trained_on", "chosen_on")):
-            raise InputError(
-                f"The data has changed since the run in {folder.path} began. Choose another --out."
-            )
+            raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
         if last["trained"]:
             return
     if trainer.is_global_zero:
@@ -158,13 +156,14 @@ def _conclude(recipe: Recipe, trainer: Trainer, folder: RunFolder) -> None:
         shutil.copyfile(folder.last, folder.best)
     trained, data = Trained.open(folder.best), recipe.datamodule
     record, method = trained.record, trained.method(trainer.strategy.root_device)
-    metrics = about(record, method) | {"tested_on": record.task.target, "synthetic": record.task.synthetic}
+    metrics: dict[str, Any] = about(record, method) | {
+        "tested_on": record.task.target,
+        "synthetic": record.task.synthetic,
+    }
     metrics["skipped"] = [line for cohort in data.cohorts for line in cohort.problems]
     if data.test_videos:
         task = record.task
-        metrics |= evaluate(
-            record, method, data.test_videos, task.scale, task.labelling.label_means, folder.path
-        )
+        metrics |= evaluate(record, method, data.test_videos, task.scale, task.labelling.label_means, folder.path)
     scores = {
         f"test/{unit}/{name}": score
         for unit in ("frames", "bags")
@@ -175,7 +174,3 @@ def _conclude(recipe: Recipe, trainer: Trainer, folder: RunFolder) -> None:
         logger.log_metrics(scores, trainer.global_step)
     publish(metrics, folder.path)
     console().print(f"\nFiles: {folder.path}\nNext: lightning predict {folder.path} VIDEO --out DIR")
-
-
-logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-logging.getLogger("lightning.fabric").setLevel(logging.WARNING)

@@ -65,9 +65,7 @@ def summarise(table: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
     defined = {name: [own[name] for own in subjects.values() if own[name] is not None] for name in pooled}
     return {
         "pooled": pooled,
-        "subject_mean": {
-            name: float(np.mean(values)) if values else None for name, values in defined.items()
-        },  # type: ignore[arg-type]
+        "subject_mean": {name: float(np.mean(values)) if values else None for name, values in defined.items()},  # type: ignore[arg-type]
         "undefined_subjects": {name: len(subjects) - len(values) for name, values in defined.items()},
         "subjects": subjects,
     }

@@ -1,6 +1,7 @@
 """What WSDA and WSDA-OR share: one backbone under a source, a target and a domain head."""
 
 from abc import abstractmethod
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.nn import pooling as pools
 from lightning_zoo.nn.backbones import Weights, build_backbone, per_frame
 from lightning_zoo.nn.losses import domain_loss, masked_mean
+from lightning_zoo.nn.normalisation import standardise, unrecorded_statistics
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from zoo_data.batch import Batch, Clips
 from zoo_data.task import Needs
@@ -31,11 +33,13 @@ class AdversarialMIL(GradientMethod):
         backbone: i3d, or a timm model, which sees each frame alone.
         weights: pretrained, random or a file. A pretrained I3D is an inflated GoogLeNet, and its file may hold a
             GoogLeNet or a Kinetics I3D. By default a timm model is pretrained and the I3D random.
+        standardise: Give every clip the same brightness and contrast first.
         i3d_width: Share of the published I3D's channels.
         i3d_blocks: The Inception blocks to keep. By default all.
         i3d_stem: The first kernel, in time, height and width.
         i3d_time_strides: Of the stem, and of the pools before stages 4 and 5.
         i3d_space_strides: Of the stem and the four pools.
+        i3d_momentum: Of its batch norms. A short training needs more, or their statistics lag.
         hidden: Units in the middle of each head.
         dropout: In each head.
         source_weight: Factor on the source's squared error, a mean over frames.
@@ -49,6 +53,7 @@ class AdversarialMIL(GradientMethod):
         adapt: bool = True,
         backbone: str = "i3d",
         weights: Literal["pretrained", "random"] | Path | None = None,
+        standardise: bool = False,
         i3d_width: PositiveFloat = 1.0,
         i3d_blocks: list[Block] | None = None,
         i3d_stem: tuple[PositiveInt, PositiveInt, PositiveInt] = (7, 7, 7),
@@ -60,6 +65,7 @@ class AdversarialMIL(GradientMethod):
             2,
             2,
         ),
+        i3d_momentum: ClosedUnitInterval = 0.01,
         hidden: PositiveInt = 512,
         dropout: ClosedUnitInterval = 0.5,
         source_weight: NonNegativeFloat = 1.0,
@@ -70,9 +76,9 @@ class AdversarialMIL(GradientMethod):
         super().__init__(**kwargs)
         self.pooling, self.adapt, self.backbone_name = pooling, adapt, backbone
         self.weights: Weights = weights or ("random" if backbone == "i3d" else "pretrained")
-        self.i3d_shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem}
+        self.i3d_shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
         self.i3d_shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
-        self.hidden, self.dropout = hidden, dropout
+        self.standardise, self.hidden, self.dropout = standardise, hidden, dropout
         self.source_weight, self.domain_weight, self.reversal_epochs = (
             source_weight,
             domain_weight,
@@ -101,6 +107,9 @@ class AdversarialMIL(GradientMethod):
     def needs(self) -> Needs:
         return replace(super().needs(), source=True, unlabelled_target=self.adapt)
 
+    def fetch_weights(self, size: int) -> None:
+        build_backbone(self.backbone_name, size, self.weights, **self.i3d_shape)
+
     def build(self) -> None:
         task = self.task
         weights = self.weights if self.fresh else "random"
@@ -108,9 +117,7 @@ class AdversarialMIL(GradientMethod):
         features, hidden = self.backbone.features, self.hidden
 
         def head(outputs: int) -> nn.Module:
-            return nn.Sequential(
-                nn.Dropout(self.dropout), nn.Linear(features, hidden), nn.Linear(hidden, outputs)
-            )
+            return nn.Sequential(nn.Dropout(self.dropout), nn.Linear(features, hidden), nn.Linear(hidden, outputs))
 
         # Only the heads that this scenario trains, since DDP refuses parameters that get no gradient.
         self.target_head = head(self.target_outputs()) if task.supervision != "none" else None
@@ -125,9 +132,7 @@ class AdversarialMIL(GradientMethod):
 
     def describe(self) -> str:
         size = sum(parameter.numel() for parameter in self.backbone.parameters())
-        start = (
-            "another run" if self.init_from else "a file" if isinstance(self.weights, Path) else self.weights
-        )
+        start = "another run" if self.init_from else "a file" if isinstance(self.weights, Path) else self.weights
         adapting = "with adaptation" if self.domain_head else "no adaptation"
         return f"{self.backbone_name} ({size:,} parameters, start: {start}), {super().describe()}, {adapting}"
 
@@ -137,7 +142,9 @@ class AdversarialMIL(GradientMethod):
         for domain, clips in [(SOURCE, batch.source), (TARGET, batch.target)]:
             if clips is None:
                 continue
-            features = self.backbone(clips.pixels())
+            # Scoring should normalise as the target's passes do, not halfway between the domains.
+            with unrecorded_statistics(self.backbone) if domain == SOURCE and self.target_head else nullcontext():
+                features = self._features(clips)
             if domain == SOURCE:
                 losses["source"] = self.source_weight * self._source_loss(features, clips)
             elif self.target_head:
@@ -150,8 +157,13 @@ class AdversarialMIL(GradientMethod):
             losses["domain"] = self.domain_weight * torch.stack(confusions).sum()
         return losses
 
+    def _features(self, clips: Clips) -> Tensor:
+        pixels = clips.pixels()
+        return self.backbone(standardise(pixels) if self.standardise else pixels)
+
     def _source_loss(self, features: Tensor, clips: Clips) -> Tensor:
-        assert self.source_head is not None and (labels := clips.frame_labels) is not None
+        labels = clips.frame_labels
+        assert self.source_head is not None and labels is not None
         errors = _frames(self.source_head, features, clips)[..., 0] - labels.nan_to_num()
         return masked_mean(errors.square(), labels.isfinite())
 
@@ -163,9 +175,7 @@ class AdversarialMIL(GradientMethod):
         bags, outputs = clips.bags, outputs.flatten(0, 1)
         if self.attention:
             # The head is linear, so pooling its outputs is the same as running it on pooled features.
-            weights = pools.attention_weights(
-                bags.members, _frames(self.attention, features, clips).flatten()
-            )
+            weights = pools.attention_weights(bags.members, _frames(self.attention, features, clips).flatten())
             pooled = self.activate(pools.pool(weights, outputs))
         else:
             values = self.activate(outputs)
@@ -181,7 +191,7 @@ class AdversarialMIL(GradientMethod):
         return pools.adaptive_weights(members, levels)
 
     def score(self, clips: Clips) -> Tensor:
-        features = self.backbone(clips.pixels())
+        features = self._features(clips)
         if self.target_head:
             return self.decode(self.activate(_frames(self.target_head, features, clips)))
         assert self.source_head is not None

@@ -31,6 +31,9 @@ class Method(LightningModule, ABC):
         self.task, self.fresh = task, fresh
         self.build()
 
+    def fetch_weights(self, size: int) -> None:
+        """Download now what `build` would, for crops of this size."""
+
     @abstractmethod
     def build(self) -> None:
         """Create the parts for `self.task`."""
@@ -48,12 +51,10 @@ class Method(LightningModule, ABC):
         traces = []
         for video, levels in zip(videos, self.score_videos(videos), strict=True):
             if not np.isfinite(levels[video.timeline.has_face]).all():
-                raise InputError(
-                    f"{self.entry.name} has diverged: its scores are not numbers. Lower --model.lr."
-                )
+                raise InputError(f"{self.entry.name} has diverged: its scores are not numbers. Lower --model.lr.")
             scale = self.task.scale
             traces.append(scale.to_labels(video.timeline.per_frame(levels.clip(0, scale.levels - 1))))
         return traces
 
-    def validation_step(self, videos: list[Video], batch_idx: int) -> dict[str, list[np.ndarray]]:  # type: ignore[override]
+    def validation_step(self, videos: list[Video], batch_idx: int) -> dict[str, list[np.ndarray]]:
         return {"traces": self.predict_videos(videos) if videos else []}

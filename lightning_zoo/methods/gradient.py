@@ -57,7 +57,7 @@ class GradientMethod(Method):
     def epochs_done(self) -> float:
         return self.global_step * self.trainer.accumulate_grad_batches / self.trainer.num_training_batches
 
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:  # type: ignore[override]
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         losses = self.losses(batch)
         total = torch.stack(list(losses.values())).sum()
         logged = {"train/loss": total} | {f"train/{name}": loss for name, loss in losses.items()}
@@ -81,9 +81,7 @@ class GradientMethod(Method):
 
     def score_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:
         traces = {video: np.full(len(video.timeline), np.nan) for video in videos}
-        stretches = [
-            s for video in videos for s in tiles(video, range(len(video.timeline)), self.task.clip_length)
-        ]
+        stretches = [s for video in videos for s in tiles(video, range(len(video.timeline)), self.task.clip_length)]
         for stretch, scores in zip(stretches, self.score_stretches(stretches), strict=True):
             traces[stretch.video][stretch.ticks.start : stretch.ticks.stop] = scores[: len(stretch.ticks)]
         return list(traces.values())
@@ -97,7 +95,5 @@ class GradientMethod(Method):
         groups = (stretches[start : start + count] for start in range(0, len(stretches), count))
         scores = [np.empty((0, length))]
         for clips in prefetched(partial(load_clips, length=length), groups, loading_threads(self.device)):
-            scores.append(
-                self.score(clips.to(self.device)).float().cpu().where(clips.mask, torch.nan).numpy()
-            )
+            scores.append(self.score(clips.to(self.device)).float().cpu().where(clips.mask, torch.nan).numpy())
         return np.concatenate(scores)

@@ -57,11 +57,7 @@ class WSDAOR(AdversarialMIL):
         if self.soft_labels == "uniform":
             return smoothed_labels(labels, levels, self.smoothing)
         bell = gaussian_labels(labels, levels, self.variance)
-        return (
-            bell
-            if self.soft_labels == "gaussian"
-            else (bell / bell.amax(dim=-1, keepdim=True)).softmax(dim=-1)
-        )
+        return bell if self.soft_labels == "gaussian" else (bell / bell.amax(dim=-1, keepdim=True)).softmax(dim=-1)
 
     def error(self, values: Tensor, labels: Tensor) -> Tensor:
         return soft_cross_entropy(values, self.soften(labels, values.shape[-1]))

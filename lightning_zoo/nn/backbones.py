@@ -24,9 +24,7 @@ class FrameBackbone(nn.Module):
         super().__init__()
         self.model = _timm_model(name, size, weights)
         for statistic in ("mean", "std"):
-            self.register_buffer(
-                statistic, torch.tensor(self.model.pretrained_cfg[statistic]).view(1, 3, 1, 1)
-            )
+            self.register_buffer(statistic, torch.tensor(self.model.pretrained_cfg[statistic]).view(1, 3, 1, 1))
         with torch.no_grad():
             self.features: int = self.model.eval()(torch.zeros(1, 3, size, size)).shape[1]
         self.train()
@@ -42,15 +40,17 @@ def _timm_model(name: str, size: int, weights: Weights) -> Any:
 
     if ":" not in name and not timm.is_model(name):
         raise InputError(f"--model.backbone {name} is unknown. Choose i3d or a timm model, such as resnet18.")
-    options: dict[str, Any] = {"num_classes": 0, "pretrained": weights != "random"}
-    if isinstance(weights, Path):
-        options["pretrained_cfg_overlay"] = {"file": str(weights), "custom_load": False}
+    options: dict[str, Any] = {"num_classes": 0, "pretrained": weights == "pretrained"}
     try:
         if ":" not in name and getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
             options["img_size"] = size
-        return timm.create_model(name, **options)
+        model = timm.create_model(name, **options)
+        # Not strict, since the file may hold a classifier too. timm's own loading would let gaps pass.
+        if isinstance(weights, Path) and (gaps := model.load_state_dict(_read(weights), strict=False).missing_keys):
+            raise ValueError(f"it has no {gaps[0]}")
     except Exception as error:  # the hub, torch.load and timm each raise their own kinds
         raise _no_weights(name, weights, error) from None
+    return model
 
 
 def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> I3D | FrameBackbone:
@@ -61,15 +61,19 @@ def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> 
     network = I3D(**i3d_shape)
     if weights != "random":
         try:
-            load_i3d_weights(network, _read_i3d_weights(weights))
+            load_i3d_weights(network, _read(weights) if isinstance(weights, Path) else _googlenet())
         except Exception as error:  # as above
             raise _no_weights(name, weights, error) from None
     return network
 
 
-def _read_i3d_weights(weights: Weights) -> dict[str, Tensor]:
-    if isinstance(weights, Path):
-        return torch.load(weights, map_location="cpu", weights_only=True)
+def _read(path: Path) -> dict[str, Tensor]:
+    from timm.models import load_state_dict
+
+    return load_state_dict(str(path), weights_only=True)
+
+
+def _googlenet() -> dict[str, Tensor]:
     from torchvision.models import GoogLeNet_Weights
 
     return dict(GoogLeNet_Weights.IMAGENET1K_V1.get_state_dict(check_hash=True, weights_only=True))
@@ -85,6 +89,4 @@ def _no_weights(name: str, weights: Weights, error: Exception) -> InputError:
 
 def per_frame(steps: Tensor, frames: int) -> Tensor:
     """Outputs (clips, steps, channels) -> float32 (clips, frames, channels), linear in time."""
-    return F.interpolate(steps.float().transpose(1, 2), frames, mode="linear", align_corners=False).transpose(
-        1, 2
-    )
+    return F.interpolate(steps.float().transpose(1, 2), frames, mode="linear", align_corners=False).transpose(1, 2)

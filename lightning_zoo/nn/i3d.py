@@ -30,12 +30,10 @@ def same_padding(sizes: Sequence[int], kernel: Sequence[int], stride: Sequence[i
 
 
 class Unit(nn.Module):
-    def __init__(
-        self, inputs: int, outputs: int, kernel: Triple = (1, 1, 1), stride: Triple = (1, 1, 1)
-    ) -> None:
+    def __init__(self, inputs: int, outputs: int, kernel: Triple = (1, 1, 1), stride: Triple = (1, 1, 1)) -> None:
         super().__init__()
         self.conv = nn.Conv3d(inputs, outputs, kernel, stride, bias=False)
-        self.bn = nn.BatchNorm3d(outputs, eps=1e-3, momentum=0.01)
+        self.bn = nn.BatchNorm3d(outputs, eps=1e-3)
 
     def forward(self, x: Tensor) -> Tensor:
         padding = same_padding(x.shape[2:], self.conv.kernel_size, self.conv.stride)
@@ -90,6 +88,7 @@ class I3D(nn.Module):
         stem: Triple = (7, 7, 7),
         time_strides: Triple = (2, 2, 2),
         space_strides: Sequence[int] = (2, 2, 2, 2, 2),
+        momentum: float = 0.01,
     ) -> None:
         super().__init__()
 
@@ -110,6 +109,9 @@ class I3D(nn.Module):
             layers[name] = block = Inception(self.features, [slim(channels) for channels in BLOCKS[name]])
             self.features = block.outputs
         self.layers = nn.Sequential(layers)
+        for unit in self.modules():
+            if isinstance(unit, Unit):
+                unit.bn.momentum = float(momentum)
 
     def forward(self, clips: Tensor) -> Tensor:
         x = (2 * clips - 1).contiguous(memory_format=torch.channels_last_3d)

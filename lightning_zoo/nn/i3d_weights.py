@@ -9,7 +9,12 @@ from lightning_zoo.nn.i3d import BLOCKS, I3D, Unit
 
 STEM = {"1a": "7x7", "2b": "1x1", "2c": "3x3"}
 # Each of our units with the published branches that it holds, as (branch, position in the branch).
-BRANCHES = {"entry": [(0, None), (1, 0), (2, 0)], "wide": [(1, 1)], "narrow": [(2, 1)], "pooled": [(3, 1)]}
+BRANCHES: dict[str, list[tuple[int, int | None]]] = {
+    "entry": [(0, None), (1, 0), (2, 0)],
+    "wide": [(1, 1)],
+    "narrow": [(2, 1)],
+    "pooled": [(3, 1)],
+}
 
 
 def _spellings(layer: str, branch: int | None = None, position: int | None = None) -> list[tuple[str, str]]:
@@ -33,10 +38,9 @@ def _spellings(layer: str, branch: int | None = None, position: int | None = Non
 
 def load_i3d_weights(network: I3D, weights: Mapping[str, Tensor]) -> None:
     """Raises ValueError unless every unit finds weights of its shape."""
-    weights = {name.removeprefix("module."): tensor for name, tensor in weights.items()}
     for name, layer in network.layers.named_children():
         if name in STEM:
-            _fill(network.layers.get_submodule(name), [_spellings(name)], weights)
+            _fill(layer, [_spellings(name)], weights)
         elif name in BLOCKS:
             for unit, branches in BRANCHES.items():
                 _fill(layer.get_submodule(unit), [_spellings(name, *branch) for branch in branches], weights)

@@ -31,6 +31,4 @@ def domain_loss(logits: Tensor, mask: Tensor, domain: int) -> Tensor:
     """Logistic loss of two logits a frame, (..., 2), against the one-hot `domain`."""
     wanted = torch.zeros_like(logits)
     wanted[..., domain] = 1
-    return masked_mean(
-        F.binary_cross_entropy_with_logits(logits, wanted, reduction="none").mean(dim=-1), mask
-    )
+    return masked_mean(F.binary_cross_entropy_with_logits(logits, wanted, reduction="none").mean(dim=-1), mask)

@@ -43,9 +43,7 @@ def write_video(
             configure(stream)
         if sound_seconds:
             sound = container.add_stream("aac", rate=8000, layout="mono")
-            silence = av.AudioFrame.from_ndarray(
-                np.zeros((1, 8000 * sound_seconds), np.float32), "fltp", "mono"
-            )
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound_seconds), np.float32), "fltp", "mono")
             silence.sample_rate, silence.pts = 8000, 0
             container.mux([*sound.encode(silence), *sound.encode()])
         for tick, image in zip(ticks or range(len(images)), images, strict=True):
@@ -63,9 +61,7 @@ def scene(*placed, shape=(180, 320)):
         scale = height / image.shape[0]
         if scale < 0.5:
             image, scale = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), 1
-        matrix = np.array(
-            [[scale, 0, x - scale * image.shape[1] / 2], [0, scale, y - scale * image.shape[0] / 2]]
-        )
+        matrix = np.array([[scale, 0, x - scale * image.shape[1] / 2], [0, scale, y - scale * image.shape[0] / 2]])
         cv2.warpAffine(image, matrix, shape[::-1], frame, borderMode=cv2.BORDER_TRANSPARENT)
     return frame
 
@@ -88,10 +84,7 @@ class TileDetector:
         stats = cv2.connectedComponentsWithStats((image[..., 0] > 172).astype(np.uint8))[2]
         rows = []
         for x, y, width, height, area in stats[1:]:
-            if (
-                min(width, height) >= max(self.smallest_face, 0.8 * max(width, height))
-                and area > 0.9 * width * height
-            ):
+            if min(width, height) >= max(self.smallest_face, 0.8 * max(width, height)) and area > 0.9 * width * height:
                 marks = (TEMPLATE + self.random.normal(0, self.jitter, 2)) * (width, height) + (
                     x - 0.5,
                     y - 0.5,

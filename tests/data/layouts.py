@@ -110,9 +110,7 @@ def recola(folder: Path, draw: Draw) -> None:
         *("@attribute GoldStandard numeric", "", "", "@data", ""),
     ]
     for person, name in enumerate(("train_1", "train_4", "train_6", "dev_1", "dev_8")):
-        write_video(
-            folder / f"recordings_video/recordings_video/{name}.mp4", clip(draw, person, RECOLA_ROWS - 2)
-        )
+        write_video(folder / f"recordings_video/recordings_video/{name}.mp4", clip(draw, person, RECOLA_ROWS - 2))
         for dimension, ratings in {"valence": RECOLA_VALENCE, "arousal": -RECOLA_VALENCE}.items():
             rows = [f"{name},{time:g},{value:g}" for time, value in zip(RECOLA_TIMES, ratings, strict=True)]
             write(folder / f"ratings_gold_standard/{dimension}/{name}.arff", header + rows, "\r\n")
@@ -126,9 +124,7 @@ def recola_original(folder: Path, draw: Draw) -> None:
     for person, name in enumerate(("P16", "P17", "P19", "P39", "P65")):
         write_video(folder / f"RECOLA-Video-recordings/{name}.mp4", clip(draw, person, len(times)))
         rows = [f"{frame + 1};{time:.2f}" for frame, time in enumerate(times)]
-        write(
-            folder / f"RECOLA-Video-timings/RECOLA-Video-timings/{name}.csv", ["frame;time in seconds", *rows]
-        )
+        write(folder / f"RECOLA-Video-timings/RECOLA-Video-timings/{name}.csv", ["frame;time in seconds", *rows])
         for dimension, ratings in {"valence": RECOLA_VALENCE, "arousal": -RECOLA_VALENCE}.items():
             recola_raters(folder / f"RECOLA-Annotation/emotional_behaviour/{dimension}/{name}.csv", ratings)
     litter(folder)
@@ -227,9 +223,7 @@ def affwild2(folder: Path, draw: Draw) -> None:
         if name != "video7":
             rows = [f"0,0,{int(level > 0)},0,{int(level > 2)},{int(level > 4)},0,0,0,0,1,0" for level in RISE]
             header = "AU1,AU2,AU4,AU6,AU7,AU10,AU12,AU15,AU23,AU24,AU25,AU26"
-            write(
-                top / f"AU_Detection_Challenge/{part}/{name}.txt", [header, ",".join(["-1"] * 12), *rows[1:]]
-            )
+            write(top / f"AU_Detection_Challenge/{part}/{name}.txt", [header, ",".join(["-1"] * 12), *rows[1:]])
         for frame, image in enumerate(clip(draw, person)):
             if (person, frame) != (0, 2):  # no face was found
                 write_image(folder / f"cropped_aligned/{name}/{frame + 1:05}.jpg", image)

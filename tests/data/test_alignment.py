@@ -41,9 +41,7 @@ def test_by_time_one_missing_row_stays_a_hole():
 
 
 def test_by_time_at_another_rate():
-    assert_array_equal(
-        align(table([0, 1, 2], "time"), np.arange(10) * 0.3, "a"), [0, 0, 1, 1, 1, 1, 2, 2, 2, 2]
-    )
+    assert_array_equal(align(table([0, 1, 2], "time"), np.arange(10) * 0.3, "a"), [0, 0, 1, 1, 1, 1, 2, 2, 2, 2])
     assert_array_equal(align(table(np.arange(12) / 100, "time"), TEN_MINUTES[:3], "a"), [0, 4, 8])
     assert_array_equal(align(table([0.0], "time"), STILL, "a"), [0])
 

@@ -30,9 +30,7 @@ def story(draw, length, face="largest"):
     def who(image):
         if image is None:
             return "-"
-        return min(
-            "AB", key=lambda name: np.abs({"A": A, "B": B}[name][::2, ::2, ::-1] - image.astype(int)).mean()
-        )
+        return min("AB", key=lambda name: np.abs({"A": A, "B": B}[name][::2, ::2, ::-1] - image.astype(int)).mean())
 
     crops = list(crop(draw, length, face))
     assert [result.time for result in crops] == [number / 25 for number in range(length)]
@@ -82,16 +80,11 @@ def test_a_known_twin_does_not_take_over():
 
 def test_found_again_in_dimmer_light():
     dim = (A * (1, 0.7, 0.7)).astype(np.uint8)
-    assert (
-        story(lambda n: scene((A, 80, 90, 60) if n < 10 else n >= 20 and (dim, 200, 90, 60)), 30)
-        == "A10 -10 A10"
-    )
+    assert story(lambda n: scene((A, 80, 90, 60) if n < 10 else n >= 20 and (dim, 200, 90, 60)), 30) == "A10 -10 A10"
 
 
 def test_a_flash_in_the_first_frame_is_not_the_person():
-    assert (
-        story(lambda n: scene((B, 240, 90, 90) if n == 0 else n >= 30 and (A, 80, 90, 50)), 50) == "-30 A20"
-    )
+    assert story(lambda n: scene((B, 240, 90, 90) if n == 0 else n >= 30 and (A, 80, 90, 50)), 50) == "-30 A20"
 
 
 def test_a_distant_bystander_seen_first_is_not_the_person():

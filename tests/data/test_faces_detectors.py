@@ -46,9 +46,7 @@ def test_hub_out_of_reach(tmp_path):
 def hub_cache(tmp_path, monkeypatch):
     path = tmp_path / "cached.onnx"
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: str(path))
-    monkeypatch.setattr(
-        huggingface_hub, "get_hf_file_metadata", lambda *_, **__: pytest.fail("used the network")
-    )
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *_, **__: pytest.fail("used the network"))
     return path
 
 

@@ -71,9 +71,7 @@ def test_rotated_copies_give_the_same_crops(real_data):
 
 
 def test_left_right_and_point(real_data):
-    left, right, point = (
-        crops(real_data / "videos/two_faces.avi", face) for face in ("left", "right", "540,170@2")
-    )
+    left, right, point = (crops(real_data / "videos/two_faces.avi", face) for face in ("left", "right", "540,170@2"))
     assert (centres(left)[:, 0] < 360).all() and (centres(right)[:, 0] > 360).all()
     assert centres(point) == pytest.approx(centres(right), abs=3)
 
@@ -91,9 +89,7 @@ def test_stranger_in_the_same_place_then_the_person_elsewhere(tmp_path, portrait
     person, stranger = portraits
 
     def draw(n):
-        return scene(
-            (person, 90, 90, 150) if n < 10 else (stranger, 90, 90, 150), n >= 25 and (person, 250, 90, 120)
-        )
+        return scene((person, 90, 90, 150) if n < 10 else (stranger, 90, 90, 150), n >= 25 and (person, 250, 90, 120))
 
     results = crops(quick_video(tmp_path, [draw(n) for n in range(35)]))
     assert gaps(results) == list(range(10, 25))
@@ -106,9 +102,7 @@ def test_stranger_in_the_same_place_then_the_person_elsewhere(tmp_path, portrait
     ids=["4K close-up", "small in 1080p", "tight"],
 )
 def test_face_sizes(tmp_path, portraits, shape, height, widths):
-    cv2.imwrite(
-        str(tmp_path / "a.jpg"), scene((portraits[0], shape[1] / 2, shape[0] / 2, height), shape=shape)
-    )
+    cv2.imwrite(str(tmp_path / "a.jpg"), scene((portraits[0], shape[1] / 2, shape[0] / 2, height), shape=shape))
     (result,) = crops(tmp_path / "a.jpg")
     assert widths[0] < result.box[2] < widths[1]
 

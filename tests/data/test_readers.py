@@ -66,12 +66,7 @@ class TestEveryRecipe:
     def test_gives_labels_on_its_scale(self, recipe, trees):
         description = reader(recipe, trees / recipe.stem).describe()
         assert len({recording.subject for recording in description.recordings}) >= layouts.PEOPLE
-        assert (
-            description.scale.low
-            <= min(rated(description))
-            <= max(rated(description))
-            <= description.scale.high
-        )
+        assert description.scale.low <= min(rated(description)) <= max(rated(description)) <= description.scale.high
         for recording in description.recordings[-2:]:
             if recording.frame_labels and recording.ratings:
                 assert np.nanmax(per_frame(recording)) == recording.ratings[0].label
@@ -93,9 +88,7 @@ def test_unbc_frame_labels(trees):
     assert_array_equal(per_frame(first), [0, 0, 1, 2, 3, 4, 4, 5, 5, 0])
     assert rated(description) == [5, 5, 5, 5, 5, 0]
     assert description.action_units == (4, 6, 7, 9, 10, 12, 20, 25, 26, 43)
-    assert_array_equal(
-        per_frame(first, "action_units")[[0, 3, 8]], [[0] * 10, [2] + [0] * 9, [5] + [0] * 8 + [1]]
-    )
+    assert_array_equal(per_frame(first, "action_units")[[0, 3, 8]], [[0] * 10, [2] + [0] * 9, [5] + [0] * 8 + [1]])
     assert_allclose(per_frame(first, "landmarks")[5, [0, -1]], [[4.5, 4], [12.5, 12]])
     raw = UNBC(trees / "unbc", label="pspi").describe()
     assert_array_equal(per_frame(raw.recordings[0]), layouts.PSPI)
@@ -120,9 +113,7 @@ def test_unbc_damaged_copy(copy):
     root, key = copy("unbc"), layouts.UNBC_SEQUENCES[0]
     (root / f"AAM_landmarks/{key}/ll042t1aaaff002_aam.txt").write_text("1 2\n")
     (root / f"Frame_Labels/Frame_Labels/PSPI/{key}/ll042t1aaaff003_facs.txt").write_text("17\n")
-    (root / f"Images/Images/{key}/ll042t1aaaff010.png").rename(
-        root / f"Images/Images/{key}/ll042t1aaaff10.png"
-    )
+    (root / f"Images/Images/{key}/ll042t1aaaff010.png").rename(root / f"Images/Images/{key}/ll042t1aaaff10.png")
     shutil.rmtree(root / "Images/Images/047-jl047")
     shutil.rmtree(root / "Frame_Labels/Frame_Labels/PSPI/101-mg101")
     description = UNBC(root).describe()
@@ -315,6 +306,4 @@ def test_linked_parts_and_second_copies(trees, tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     description = PEMF(tmp_path).describe()
     assert len(description.recordings) == len(description.unmatched) == 20
-    assert description.unmatched[0].startswith(
-        "b/Pictures/Modified/S001/Algometer Pain/Colour frames: left out"
-    )
+    assert description.unmatched[0].startswith("b/Pictures/Modified/S001/Algometer Pain/Colour frames: left out")

@@ -40,8 +40,7 @@ def pose(mix, size=64):
 
 def test_the_same_settings_give_the_same_pixels_and_another_seed_does_not():
     first, again, other = (
-        SyntheticFaces(people=1, videos=1, seconds=1, seed=seed).describe().recordings[0]
-        for seed in (0, 0, 1)
+        SyntheticFaces(people=1, videos=1, seconds=1, seed=seed).describe().recordings[0] for seed in (0, 0, 1)
     )
     again = pickle.loads(pickle.dumps(again))
     assert repr(first.footage) == repr(again.footage) != repr(other.footage)

@@ -158,9 +158,7 @@ def test_limits_and_missing_files(table, saved, tmp_path, monkeypatch):
 
 
 def test_workbook_cells_read_as_they_are_shown(saved):
-    book = workbook(
-        [["Ward 3"], [], ["Subject", "Label"], [7, 0.1 + 0.2], [None, 2], [12.0, "1,5"]], A4="000"
-    )
+    book = workbook([["Ward 3"], [], ["Subject", "Label"], [7, 0.1 + 0.2], [None, 2], [12.0, "1,5"]], A4="000")
     book.active.merge_cells("A1:B1")
     book.active.merge_cells("A4:A5")
     book.active["XFD1048576"].number_format = "0"

@@ -53,9 +53,7 @@ def test_every_frame_comes_in_order_with_its_time(tmp_path, name, codec, options
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.avi", "mpeg4")])
 def test_variable_frame_rate(tmp_path, name, codec):
     ticks = [0, 1, 2, 7, 12, 13, 60]
-    assert times(write_video(tmp_path / name, film(7), codec, ticks=ticks)) == pytest.approx(
-        np.array(ticks) / 25
-    )
+    assert times(write_video(tmp_path / name, film(7), codec, ticks=ticks)) == pytest.approx(np.array(ticks) / 25)
 
 
 def test_edit_list_hides_the_frames_before_a_cut(tmp_path):

@@ -126,10 +126,6 @@ class DISFAPlus(Corpus):
     def describe(self) -> Description:
         layout, label = Layout(self.root), UnitLabel(self.label, UNITS, top=5)
         trial = f"(?:/SN...)?/{SUBJECT}/([^/]+)"
-        images = layout.require(
-            layout.folders(f"Images{trial}", IMAGE), "DISFA+'s Images/SN001/<trial>/*.jpg"
-        )
-        files = layout.require(
-            layout.files(f"Labels{trial}", r"AU(\d+)\.txt"), "Labels/SN001/<trial>/AU1.txt"
-        )
+        images = layout.require(layout.folders(f"Images{trial}", IMAGE), "DISFA+'s Images/SN001/<trial>/*.jpg")
+        files = layout.require(layout.files(f"Labels{trial}", r"AU(\d+)\.txt"), "Labels/SN001/<trial>/AU1.txt")
         return _describe("DISFA+", layout, images, files, _by_image, label)

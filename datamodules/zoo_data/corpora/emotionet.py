@@ -123,7 +123,5 @@ class EmotioNet(Corpus):
             layout.require(lists, "EmotioNet's lists with 62 fields a line, such as dataFile_1001.txt,")
             table = pd.concat([parse(path, _automatic, "two URLs and 60 units a line") for path in lists])
         repeated = table.index.duplicated()
-        layout.unmatched += [
-            f"{name}: is listed again; its first row counts" for name in table.index[repeated]
-        ]
+        layout.unmatched += [f"{name}: is listed again; its first row counts" for name in table.index[repeated]]
         return table[~repeated]

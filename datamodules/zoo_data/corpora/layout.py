@@ -34,9 +34,7 @@ class Layout:
         self.unmatched: list[str] = []
         self.names = dict(self._walk(self.root, skip, frozenset()))
 
-    def _walk(
-        self, folder: Path, skip: str | None, above: frozenset[Path]
-    ) -> Iterator[tuple[Path, list[str]]]:
+    def _walk(self, folder: Path, skip: str | None, above: frozenset[Path]) -> Iterator[tuple[Path, list[str]]]:
         real = folder.resolve()
         if real in above:  # a loop of symbolic links
             return

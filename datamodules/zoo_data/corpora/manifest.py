@@ -117,17 +117,14 @@ class Manifest(Corpus):
             return
         if not any(file and column in file.labels for file in files):
             raise InputError(
-                f"{self.path} has no column '{column}'. Set --data.label_column to one of: "
-                f"{', '.join(table.headers)}."
+                f"{self.path} has no column '{column}'. Set --data.label_column to one of: {', '.join(table.headers)}."
             )
 
 
 def _filled(table: Table, column: str) -> list[str]:
     cells = table.text(column)
     if "" in cells:
-        raise table.error(
-            cells.index(""), column, f"is empty. Name the {column} in every row, or remove the row."
-        )
+        raise table.error(cells.index(""), column, f"is empty. Name the {column} in every row, or remove the row.")
     return cells
 
 
@@ -236,13 +233,9 @@ def _ratings(table: Table, label_column: str) -> list[Rating | None]:
             )
         if (start is None) != (end is None):
             given, absent = ("start", "end") if end is None else ("end", "start")
-            raise table.error(
-                row, given, f"has no '{absent}' beside it. Give both, or for a spot rating 'time' alone."
-            )
+            raise table.error(row, given, f"has no '{absent}' beside it. Give both, or for a spot rating 'time' alone.")
         if start is not None and end is not None and end <= start:
-            raise table.error(
-                row, "end", f"is not after the start, {table.text('start')[row]}. Correct one of them."
-            )
+            raise table.error(row, "end", f"is not after the start, {table.text('start')[row]}. Correct one of them.")
         ratings.append(Rating(label, table.where(row), start, end, time))
     return ratings
 

@@ -13,9 +13,7 @@ from zoo_data.video.stills import SUFFIXES
 
 def _image_numbers(folder: Path, names: list[str]) -> np.ndarray:
     """The images' numbers, rising. In one series that is the order of `footage_files`, found much faster."""
-    stems = [
-        stem for stem, dot, end in (name.lower().rpartition(".") for name in names) if dot + end in SUFFIXES
-    ]
+    stems = [stem for stem, dot, end in (name.lower().rpartition(".") for name in names) if dot + end in SUFFIXES]
     series = stems[len(stems) // 2].rstrip(digits)
     numbers: set[int] = set()
     for stem in stems:

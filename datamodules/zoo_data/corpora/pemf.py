@@ -56,14 +56,11 @@ class PEMF(Corpus):
             ratings = _column(layout, self.column)
             layout.note_strays(clips, ratings, f"has no value under '{self.column}'")
             layout.unmatched += [
-                f"{rating.origin}: {clip} has no frames"
-                for clip, rating in ratings.items()
-                if clip not in clips
+                f"{rating.origin}: {clip} has no frames" for clip, rating in ratings.items() if clip not in clips
             ]
         else:
             ratings = {
-                clip: Rating(float(not clip.endswith(NEUTRAL)), layout.name(path))
-                for clip, path in clips.items()
+                clip: Rating(float(not clip.endswith(NEUTRAL)), layout.name(path)) for clip, path in clips.items()
             }
         recordings = tuple(
             Recording(clip, f"PEMF-{clip[:-1]}", path, ratings=(ratings[clip],))

@@ -90,8 +90,7 @@ class RECOLA(Corpus):
         if self.holdout and release != "avec":
             raise InputError("RECOLA's original release has no published split. Set holdout to false.")
         gold, raters = (
-            layout.files(f"{folder}/{label.dimension}", rf"{names}\.(?:arff|csv)")
-            for folder in (GOLD, RATERS)
+            layout.files(f"{folder}/{label.dimension}", rf"{names}\.(?:arff|csv)") for folder in (GOLD, RATERS)
         )
         ratings = layout.require(
             raters | gold, f"ratings_gold_standard/{label.dimension} or emotional_behaviour/{label.dimension}"
@@ -124,6 +123,4 @@ class RECOLA(Corpus):
                     timestamps=None if timestamps is None else timestamps - start,
                 )
             )
-        return Description(
-            "RECOLA", tuple(recordings), label.scale, label.measures, unmatched=tuple(layout.unmatched)
-        )
+        return Description("RECOLA", tuple(recordings), label.scale, label.measures, unmatched=tuple(layout.unmatched))

@@ -146,6 +146,4 @@ class UNBC(Corpus):
                 )
             )
         measures, scale = LABELS[self.label]
-        return Description(
-            "UNBC", tuple(recordings), scale, measures, UNITS if facs else (), tuple(layout.unmatched)
-        )
+        return Description("UNBC", tuple(recordings), scale, measures, UNITS if facs else (), tuple(layout.unmatched))

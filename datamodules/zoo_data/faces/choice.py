@@ -141,9 +141,7 @@ def _at_point(frames: Iterable[Frame], point: complex, time: float, detector: De
         faces = faces_anywhere(detector, frame.image, 0)
         there = [face for face in faces if abs(face.centre - point) < 0.8 * face.size]
         if frame.time >= time - 1e-6 and there:
-            return _traced_back(
-                frame.time, min(there, key=lambda face: abs(face.centre - point)), faces, earlier
-            )
+            return _traced_back(frame.time, min(there, key=lambda face: abs(face.centre - point)), faces, earlier)
         earlier.append(faces)
         due = frame.time + STEP_SECONDS
         if frame.time < time - 1e-6:

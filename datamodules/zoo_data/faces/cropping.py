@@ -111,8 +111,6 @@ def _whole_frame(frame: Frame, size: int) -> FaceCrop:
         return FaceCrop.missing(frame.time)
     height, width = frame.image.shape[:2]
     interpolation = cv2.INTER_AREA if max(height, width) > size else cv2.INTER_LINEAR
-    image = cv2.cvtColor(
-        cv2.resize(frame.image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB
-    )
+    image = cv2.cvtColor(cv2.resize(frame.image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB)
     box = np.array([0, 0, width, height], np.float32)
     return FaceCrop(frame.time, image, box, TEMPLATE * box[2:])

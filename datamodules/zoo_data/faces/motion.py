@@ -28,9 +28,7 @@ def head_motion(before: Face, after: Face) -> Motion | None:
     """None where the pixels show no rigid motion."""
     (first, detail), second = _reference(before), _grey(after)
     start = to_pairs(POINTS)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, start, start.copy(), winSize=(13, 13), maxLevel=1
-    )
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(first, second, start, start.copy(), winSize=(13, 13), maxLevel=1)
     end, usable = to_complex(moved.reshape(-1, 2)), found.ravel().astype(float)
     if usable.sum() < len(POINTS) / 2:
         return None

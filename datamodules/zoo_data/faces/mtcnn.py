@@ -24,9 +24,7 @@ class Network:
 
         self.arrays = [torch.from_numpy(np.array(array, np.float32)) for array in joblib.load(path)]
         # Keras keeps (height, width, in, out).
-        self.arrays = [
-            array.permute(3, 2, 0, 1).contiguous() if array.ndim == 4 else array for array in self.arrays
-        ]
+        self.arrays = [array.permute(3, 2, 0, 1).contiguous() if array.ndim == 4 else array for array in self.arrays]
         self.pools = pools
 
     def __call__(self, x: torch.Tensor) -> list[torch.Tensor]:
@@ -83,9 +81,7 @@ class MTCNN:
         sides = boxes[:, 2:] - boxes[:, :2]
         landmarks = boxes[:, None, :2] + marks.reshape(-1, 2, 5).transpose(1, 2) * sides[:, None] - 0.5
         boxes = _moved(boxes, offsets)
-        rows = torch.cat(
-            [boxes[:, :2], boxes[:, 2:] - boxes[:, :2], landmarks.flatten(1), scores[:, None]], 1
-        )
+        rows = torch.cat([boxes[:, :2], boxes[:, 2:] - boxes[:, :2], landmarks.flatten(1), scores[:, None]], 1)
         return rows[_survivors(boxes, scores, THRESHOLDS[2], 0.3)].numpy()
 
     def _scan(self, rgb: np.ndarray) -> Iterator[torch.Tensor]:
@@ -97,9 +93,7 @@ class MTCNN:
             y, x = torch.nonzero(scores[0] >= THRESHOLDS[0], as_tuple=True)
             corners = 2.0 * torch.stack([x, y], 1)
             boxes, scores = torch.cat([corners, corners + 12], 1) / scale, scores[0, y, x]
-            yield torch.cat([_moved(boxes, offsets[0, :, y, x].T), scores[:, None]], 1)[
-                nms(boxes, scores, 0.5)
-            ]
+            yield torch.cat([_moved(boxes, offsets[0, :, y, x].T), scores[:, None]], 1)[nms(boxes, scores, 0.5)]
             scale *= PYRAMID_STEP
 
 
@@ -122,7 +116,5 @@ def _cut(rgb: np.ndarray, boxes: torch.Tensor, size: int) -> torch.Tensor:
     crops = np.empty((len(boxes), size, size, 3), np.float32)
     for crop, (left, top, right, bottom) in zip(crops, boxes.tolist(), strict=True):
         side, centre = round(right - left), ((left + right - 1) / 2, (top + bottom - 1) / 2)
-        crop[:] = cv2.resize(
-            cv2.getRectSubPix(rgb, (side, side), centre), (size, size), interpolation=cv2.INTER_AREA
-        )
+        crop[:] = cv2.resize(cv2.getRectSubPix(rgb, (side, side), centre), (size, size), interpolation=cv2.INTER_AREA)
     return torch.from_numpy(crops).permute(0, 3, 1, 2)

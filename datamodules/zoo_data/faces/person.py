@@ -56,9 +56,7 @@ class Cast:
         """Faces seen at the same moment as the person's `own` are not theirs."""
         apart = [face for face in faces if abs(face.centre - own.centre) > max(face.size, own.size) / 2]
         for face in sorted(apart, key=lambda face: -face.size)[:OTHERS_KEPT]:
-            claims = {
-                other: other.claim(face) for other in self.others if overlap(other.last.region, face.region)
-            }
+            claims = {other: other.claim(face) for other in self.others if overlap(other.last.region, face.region)}
             claims = claims or {other: other.claim(face) for other in self.others}
             if claims and max(claims.values()) >= SAME_PERSON:
                 max(claims, key=claims.__getitem__).remember(face)
@@ -72,7 +70,5 @@ class Cast:
 
     def recognise(self, faces: list[Face], needed: float = SAME_PERSON) -> Face | None:
         """The person's face, if it is among these."""
-        alike = [
-            face for face in faces if self.person.likeness(face) >= needed and not self.is_someone_else(face)
-        ]
+        alike = [face for face in faces if self.person.likeness(face) >= needed and not self.is_someone_else(face)]
         return max(alike, key=self.person.claim, default=None)

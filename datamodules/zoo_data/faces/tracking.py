@@ -99,9 +99,7 @@ class _Tracker:
 
     def _search_in_place(self, frame: Frame) -> Face | None:
         region = self.cast.person.last.region
-        faces = [
-            face for face in faces_near(self.detector, frame.image, region) if overlap(face.region, region)
-        ]
+        faces = [face for face in faces_near(self.detector, frame.image, region) if overlap(face.region, region)]
         waited = min((frame.time - self.seen_at) / PATIENCE_SECONDS, 1)
         return self.cast.recognise(faces, SAME_PERSON + waited * (LEAST_LIKENESS - SAME_PERSON))
 

@@ -37,9 +37,7 @@ class Display:
     @classmethod
     def of(cls, stream: av.VideoStream, picture: av.VideoFrame) -> "Display":
         matrix = picture.side_data.get("DISPLAYMATRIX")
-        a, b, _, c, d = (
-            (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32, 5).tolist()
-        )
+        a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32, 5).tolist()
         transpose = abs(b) > abs(a)
         x_sign, y_sign = (c, b) if transpose else (a, d)
         return cls(float(stream.sample_aspect_ratio or 1), transpose, x_sign < 0, y_sign < 0)

@@ -25,19 +25,13 @@ def footage_files(path: Path) -> list[Path]:
             raise VideoError(f"{path} does not exist, or is no ordinary file. Check the path.")
         images = [file for file in path.iterdir() if is_image(file) and not file.name.startswith(".")]
     except OSError as error:
-        raise VideoError(
-            f"{path} cannot be read ({error.strerror}). Check the path and its permissions."
-        ) from error
+        raise VideoError(f"{path} cannot be read ({error.strerror}). Check the path and its permissions.") from error
     if not images:
-        raise VideoError(
-            f"{path} is a folder without images. Name a video or the folder that holds the frames."
-        )
+        raise VideoError(f"{path} is a folder without images. Name a video or the folder that holds the frames.")
     return natsorted(sorted(images), key=lambda file: file.stem, alg=ns.IGNORECASE)
 
 
-def read_frames(
-    path: Path, *, reader: Reader = "pyav", fps: float | None = None
-) -> Generator[Frame, None, None]:
+def read_frames(path: Path, *, reader: Reader = "pyav", fps: float | None = None) -> Generator[Frame, None, None]:
     """Every frame, in order. `fps` times footage that has no timestamps of its own."""
     files = footage_files(path)
     if is_image(files[0]):
@@ -60,6 +54,4 @@ def estimate_length(path: Path) -> int:
 
 def require_reader(reader: Reader) -> None:
     if reader == "decord" and find_spec("decord") is None:
-        raise InputError(
-            'The decord reader is an extra. Run pip install ".[decord]", or use --data.reader pyav.'
-        )
+        raise InputError('The decord reader is an extra. Run pip install ".[decord]", or use --data.reader pyav.')

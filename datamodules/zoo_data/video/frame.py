@@ -28,6 +28,5 @@ class Frame:
 def check_size(path: Path, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE:
         raise VideoError(
-            f"{path} has frames of {width}x{height} pixels, and the limit is {MAX_SIDE} a side (8K). "
-            "Scale it down."
+            f"{path} has frames of {width}x{height} pixels, and the limit is {MAX_SIDE} a side (8K). Scale it down."
         )

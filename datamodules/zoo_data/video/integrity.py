@@ -38,10 +38,7 @@ def check_structure(path: Path) -> None:
         size = path.stat().st_size
         with path.open("rb") as file:
             start = file.read(1024)
-            if piece := _layout(start):
-                fault = _walk(file, size, piece)
-            else:
-                fault = _scan_transport_stream(file, start)
+            fault = _walk(file, size, piece) if (piece := _layout(start)) else _scan_transport_stream(file, start)
     except OSError as error:
         raise VideoError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from error
     if fault:

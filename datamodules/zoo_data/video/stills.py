@@ -47,9 +47,7 @@ def read_image(path: Path) -> np.ndarray:
             check_size(path, *header.size)
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
     except Image.DecompressionBombError as error:
-        raise VideoError(
-            f"{path} is over the limit of {MAX_SIDE} pixels a side (8K). Scale it down."
-        ) from error
+        raise VideoError(f"{path} is over the limit of {MAX_SIDE} pixels a side (8K). Scale it down.") from error
     except (OSError, ValueError, cv2.error) as error:
         raise VideoError(f"{path} is not a readable image ({error}). Copy or export it again.") from error
     if image is None:

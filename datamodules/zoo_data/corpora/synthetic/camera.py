@@ -32,15 +32,11 @@ STUDIO = Room((0.96, 1.04), (0, 0.15), (1.01, 1, 0.99), (0.86, 0.89, 0.93), blur
 WARD = Room((0.7, 0.94), (0.35, 0.8), (0.95, 1, 1.04), (0.56, 0.68, 0.68), blur=0.005, noise=3, sway=1)
 
 
-def film(
-    rng: np.random.Generator, room: Room, person: Person, units: np.ndarray, size: int
-) -> Iterator[np.ndarray]:
+def film(rng: np.random.Generator, room: Room, person: Person, units: np.ndarray, size: int) -> Iterator[np.ndarray]:
     """Yield one uint8 RGB crop for each row of units."""
     length = len(units)
     side = float(rng.choice([-1, 1]) * rng.uniform(*room.side_light))
-    face = Face(
-        person, size, (side, rng.uniform(0.2, 0.45)), tuple(room.backdrop * rng.uniform(0.98, 1.02, 3))
-    )
+    face = Face(person, size, (side, rng.uniform(0.2, 0.45)), tuple(room.backdrop * rng.uniform(0.98, 1.02, 3)))
     tint = room.tint * rng.uniform(0.985, 1.015, 3)
     exposure = rng.uniform(*room.exposure) * (1 + 0.08 * wander(rng, length, 2.5))
     exposure /= person.skin[0] ** 0.25  # cameras open up a little for darker skin

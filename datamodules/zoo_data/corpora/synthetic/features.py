@@ -73,12 +73,7 @@ def draw_mouth(canvas: Canvas, person: Person, frames: np.ndarray, au: Strengths
     along = x / (person.mouth_width * (1 + 0.24 * au[12] + 0.22 * au[20] - 0.12 * au[26]))
     arch = (1 - along**2).clip(0)
     square = (1 - along**4).clip(0)  # a grimace opens the mouth right to its corners; a smile does not
-    seam = (
-        MOUTH_Y
-        + 0.006 * arch
-        + au[12] * (0.054 * arch - 0.05)
-        + (0.02 * au[20] + 0.004 * au[10]) * (1 - arch)
-    )
+    seam = MOUTH_Y + 0.006 * arch + au[12] * (0.054 * arch - 0.05) + (0.02 * au[20] + 0.004 * au[10]) * (1 - arch)
     seam = seam + 0.3 * JAW_DROP * au[26] * (1 - arch) - 0.016 * au[9] * arch
     top = seam - (0.036 * au[10] + 0.012 * au[9]) * square - 0.018 * au[25] * arch**0.7
     bottom = seam + (0.024 * au[25] + JAW_DROP * au[26]) * arch**0.7 + 0.016 * au[20] * au[25] * square

@@ -31,9 +31,7 @@ def pain_intensity(units: np.ndarray) -> np.ndarray:
     return np.interp(pspi(units), [0, 3, 4.5, 8], [0, 0.6, 0.8, 1]).astype(np.float32)
 
 
-def act(
-    rng: np.random.Generator, edges: tuple[int, ...], peaks: tuple[int, ...], pain_share: float
-) -> np.ndarray:
+def act(rng: np.random.Generator, edges: tuple[int, ...], peaks: tuple[int, ...], pain_share: float) -> np.ndarray:
     """Units for every frame. Between neighbouring `edges`, pain reaches that stretch's level in `peaks`.
 
     `pain_share` is the share of frames with pain in the stretches that have any.
@@ -116,9 +114,7 @@ def _distractors(rng: np.random.Generator, length: int) -> np.ndarray:
     return units
 
 
-def _now_and_then(
-    rng: np.random.Generator, length: int, lasting: tuple[float, float], every: float
-) -> Iterator[slice]:
+def _now_and_then(rng: np.random.Generator, length: int, lasting: tuple[float, float], every: float) -> Iterator[slice]:
     """Spans that do not overlap, with pauses of `every` seconds on average."""
     start = round(rng.exponential(every) * FPS)
     while (end := start + round(rng.uniform(*lasting) * FPS)) <= length:

@@ -29,9 +29,7 @@ class Portrait:
         """The picture under a lamp that is so far to the right of the camera, and so far above it."""
         down, across = np.gradient(self.depth, self.canvas.pixel)
         right, up = light
-        facing = (1 - right * across + up * down) / np.sqrt(
-            (1 + across**2 + down**2) * (1 + right**2 + up**2)
-        )
+        facing = (1 - right * across + up * down) / np.sqrt((1 + across**2 + down**2) * (1 + right**2 + up**2))
         facing = facing.clip(0, 1)
         face = self.skin * (1 - 0.42 * (1 - facing) * SHADOW) + 0.055 * facing**16
         image = self._behind(backdrop)

@@ -1,0 +1,98 @@
+"""`lightning prepare`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lightning_zoo.pictures.contact_sheet import MOST_RECORDINGS, write_contact_sheets
+from lightning_zoo.runs.folder import new_folder, require_free
+from lightning_zoo.runs.quiet import quiet_lightning
+from lightning_zoo.runs.recipe import Recipe
+from zoo_data.bags import BagDataModule
+from zoo_data.corpus import Description
+from zoo_data.errors import InputError
+from zoo_data.labelled import Video
+from zoo_data.labels import require_on_scale
+from zoo_data.opening import crop_recordings, describe
+from zoo_data.terminal import console, some_of
+
+DESCRIPTION = (
+    "lightning prepare T | --config RECIPE: crop faces and fetch weights now, print what was found and write "
+    "contact sheets. T is a manifest or a reader. The options are those of fit."
+)
+LOW_COVERAGE = 0.9
+
+
+@quiet_lightning()
+def prepare(*arguments: str | Path) -> Path:
+    """Fill the crop store, and return the folder of contact sheets. The arguments are those of the command."""
+    if not arguments:
+        raise InputError("Name a manifest, a reader or a recipe, as in: lightning prepare videos.csv")
+    target = [] if str(arguments[0]).startswith("-") else ["--data.target"]
+    recipe = Recipe("prepare", DESCRIPTION, ["--model", "wsdaor", *target, *arguments])
+    data, out = recipe.datamodule, recipe.config.out or new_folder(Path("runs"), "prepare")
+    require_free(out, ("target-1.png", "source-1.png"))
+    corpora = {"target": data.labelling.apply(describe(data.target, data.labelling.label_column))}
+    if scale := data.asked_scale:
+        require_on_scale(corpora["target"], scale)
+    if data.source and recipe.model.needs().source:
+        corpora["source"] = describe(data.source)
+    failures = [line for domain, corpus in corpora.items() for line in _prepare(corpus, data, out / domain)]
+    recipe.model.fetch_weights(data.crop.size)
+    if failures:
+        raise InputError(f"{len(failures)} recording(s) cannot be used:{some_of(failures)}")
+    return out
+
+
+def _prepare(corpus: Description, data: BagDataModule, sheet_stem: Path) -> list[str]:
+    cropped = crop_recordings(corpus.recordings, data.crop)
+    videos, mismatches = [], []
+    for recording, crops in cropped.crops.items():
+        try:
+            videos.append(Video.of(recording, crops, None, data.labelling.rating_covers))
+        except InputError as error:
+            mismatches.append(str(error))
+    terminal = console()
+    terminal.print(_survey(corpus, videos))
+    if corpus.expects_unusable and cropped.problems:
+        terminal.print(f"Unusable, and skipped in training: {len(cropped.problems):,}{some_of(cropped.messages(), 5)}")
+    if sheets := write_contact_sheets(videos, sheet_stem):
+        more = f" and {len(sheets) - 1} more" if len(sheets) > 1 else ""
+        limit = f", of the first {MOST_RECORDINGS:,} recordings" if len(videos) > MOST_RECORDINGS else ""
+        terminal.print(f"Contact sheets, which show faces{limit}: {sheets[0]}{more}\n")
+    return ([] if corpus.expects_unusable else cropped.messages()) + list(dict.fromkeys(mismatches))
+
+
+def _survey(corpus: Description, videos: Sequence[Video]) -> str:
+    people = len({video.subject for video in videos})
+    frames = sum(len(video.crops) for video in videos)
+    faces = sum(int(video.crops.has_face.sum()) for video in videos)
+    lines = [
+        f"{corpus.name}: {people:,} people, {len(videos):,} videos, {frames:,} frames",
+        f"Face coverage: {faces / max(frames, 1):.1%}",
+    ]
+    coverage = sorted((video.crops.has_face.mean(), video.name) for video in videos)
+    if low := [f"{name}: {share:.0%}" for share, name in coverage if share < LOW_COVERAGE]:
+        lines.append(f"Below {LOW_COVERAGE:.0%}:{some_of(low, 10)}")
+    lines += _histogram("Frame labels", np.concatenate([[], *(video.labels for video in videos)]))
+    lines += _histogram("Ratings", np.array([bag.label for video in videos for bag in video.bags], float))
+    given = sum(not np.isnan(float(rating.label)) for r in corpus.recordings for rating in r.ratings)
+    if unused := given - sum(len(video.bags) for video in videos):
+        lines.append(f"Ratings that cover no readable frame: {unused:,}")
+    lines.append(f"Could not be matched: {len(corpus.unmatched):,}{some_of(list(corpus.unmatched))}")
+    return "\n".join(lines)
+
+
+def _histogram(title: str, labels: np.ndarray) -> list[str]:
+    known = pd.Series(labels).dropna()
+    if known.empty:
+        return [f"{title}: none"]
+    counts = {f"{label:g}": count for label, count in known.value_counts().sort_index().items()}
+    if len(counts) > 21:
+        heights, edges = np.histogram(known, bins=10)
+        counts = {f"{low:.3g} to {high:.3g}": n for low, high, n in zip(edges, edges[1:], heights, strict=False)}
+    width, most = max(map(len, counts)), max(counts.values())
+    rows = [f"  {label:>{width}} {count:>9,} {'#' * round(30 * count / most)}" for label, count in counts.items()]
+    return [f"{title}: {len(known):,}", *rows]

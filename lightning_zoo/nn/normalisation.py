@@ -1,0 +1,32 @@
+"""Keeping lighting and the source domain out of a network's statistics."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+
+SAMPLE_EVERY = 8
+# Keeps noise in a nearly black clip from being stretched to full contrast.
+LEAST_SPREAD = 0.02
+
+
+def standardise(clips: Tensor) -> Tensor:
+    """Give each clip's colours (clips, 3, frames, size, size) a mean of 0.5 and a spread of about 0.25."""
+    sample = clips[:, :, ::SAMPLE_EVERY].flatten(2)[..., None, None]
+    mean = sample.mean(dim=2, keepdim=True)
+    gain = 0.25 / ((sample - mean).square().mean(dim=2, keepdim=True).sqrt() + LEAST_SPREAD)
+    return (0.5 - gain * mean).addcmul(clips, gain)
+
+
+@contextmanager
+def unrecorded_statistics(network: nn.Module) -> Iterator[None]:
+    """Batch norms use this batch's statistics but do not remember them for scoring."""
+    layers = [layer for layer in network.modules() if isinstance(layer, _BatchNorm) and layer.track_running_stats]
+    for layer in layers:
+        layer.track_running_stats = False
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.track_running_stats = True

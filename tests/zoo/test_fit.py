@@ -1,0 +1,218 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from lightning import Callback
+
+from zoo.studies import (
+    FEW_SYNTHETIC,
+    METHOD_RECIPES,
+    checkpoint,
+    edit,
+    fit,
+    fit_arguments,
+    lightning,
+    lightning_process,
+    metrics,
+    refusal,
+    refused_fit,
+    same_weights,
+    table,
+)
+
+
+@pytest.mark.parametrize("name", ["lightning", "lightning-zoo", "module"])
+def test_three_spellings_of_the_command(name):
+    start = [sys.executable, "-m", "lightning_zoo"] if name == "module" else [Path(sys.executable).with_name(name)]
+    assert "predict" in subprocess.run([*start, "--help"], capture_output=True, text=True, check=True).stdout
+
+
+def test_list_shows_methods_readers_and_recipes():
+    listing = lightning("list").out
+    assert all(word in listing for word in ("wsdaor", "UNBC", "recipes/paper/wsda.yaml"))
+
+
+def test_the_run_folder(run):
+    assert json.loads((run / "split.json").read_text()) == {
+        "train": ["w0", "w1", "w2"],
+        "val": ["w3"],
+        "test": ["w4", "w5"],
+    }
+    assert ",".join(table(run / "predictions.csv")) == "subject,video,frame,time,face,label,prediction"
+    bags = table(run / "bags.csv")
+    assert ",".join(bags) == "subject,video,start,end,label,prediction,coverage"
+    assert bags[["start", "end"]][:3].to_numpy().tolist() == [[0, 0.64], [0.64, 1.28], [1.28, 1.8]]
+    assert bags["coverage"].iloc[-1] == pytest.approx(8 / 11)
+    frames = table(run / "predictions.csv").dropna()
+    scores = metrics(run)["frames"]
+    assert scores["pooled"]["mae"] == pytest.approx((frames["label"] - frames["prediction"]).abs().mean())
+    assert scores["baseline"]["pooled"]["mae"] == pytest.approx(frames["label"].mean())
+    for name in ("best", "last"):
+        record = checkpoint(run, name)["lightning_zoo"]
+        assert list(record["trained_on"]) == ["s0", "s1", "s2", "w0", "w1", "w2"]
+        assert list(record["chosen_on"]) == ["w3"]
+
+
+def test_the_config_repeats_the_run_from_another_folder(own_ward, tmp_path, monkeypatch):
+    first = fit(tmp_path / "first", "--data.target", "ward/manifest.csv")
+    config = yaml.safe_load((first / "config.yaml").read_text())
+    assert (config["model"]["class_path"], config["data"]["target"]) == ("wsdaor", str(own_ward))
+    assert "out" not in config
+    monkeypatch.chdir(first)
+    assert lightning("fit", "--config", "config.yaml").status == 0
+    (second,) = (first / "runs").iterdir()
+    assert (first / "predictions.csv").read_text() == (second / "predictions.csv").read_text()
+
+
+def test_without_data_a_recipe_trains_on_both_synthetic_domains(tmp_path):
+    outcome = lightning(*fit_arguments(tmp_path / "run", "--data.val", 1, "--data.test", 1))
+    assert "synthetic: no evidence about real faces" in outcome.out
+    assert metrics(tmp_path / "run")["source"] == "synthetic studio faces"
+
+
+def test_a_target_alone_gets_no_source(ward, tmp_path):
+    assert "no adaptation" in lightning(*fit_arguments(tmp_path / "run", "--data.target", ward)).out
+    assert metrics(tmp_path / "run")["source"] is None
+
+
+def shrunk(recipe):
+    return ("--model.weights", "random") if recipe.parent.name == "paper" else ()
+
+
+@pytest.mark.parametrize("recipe", METHOD_RECIPES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_every_recipe_trains_and_reloads(recipe, ward, studio, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", ward, "--data.source", studio, *shrunk(recipe), recipe=recipe)
+    assert lightning("test", run, "--out", tmp_path / "again").status == 0
+    assert (run / "predictions.csv").read_text() == (tmp_path / "again/predictions.csv").read_text()
+    data = yaml.safe_load(recipe.read_text()).get("data", {})
+    assert data.get("batch_size", 2) % 2 == data.get("source_batch_size", 2) % 2 == 0, "two devices must share it"
+
+
+@pytest.mark.parametrize("recipe", ["recipes/wsdaor.yaml", "recipes/wsda.yaml"])
+@pytest.mark.parametrize(
+    ("options", "with_source", "parts"),
+    [
+        ("--data.supervision none --model.adapt false", True, "source_head"),
+        ("--data.supervision frame", False, "target_head"),
+        ("--data.supervision frame --model.adapt false", True, "source_head target_head"),
+        ("--data.supervision none", True, "domain_head source_head"),
+        ("--data.supervision frame", True, "domain_head source_head target_head"),
+        ("--data.supervision interval --model.pooling attention", False, "attention target_head"),
+        ("--data.label_means overall --model.pooling attention", False, "target_head"),
+        ("--model.pooling max --trainer.precision bf16-mixed", False, "target_head"),
+        ("--model.pooling adaptive --model.backbone resnet10t --model.weights random", False, "target_head"),
+    ],
+)
+def test_each_scenario_trains_all_of_its_parts_and_has_no_others(
+    ward, studio, tmp_path, recipe, options, with_source, parts
+):
+    data = ("--data.target", ward, *(("--data.source", studio) if with_source else ()))
+    run = fit(tmp_path / "run", *data, *options.split(), "--trainer.max_epochs", 1, recipe=recipe)
+    last = checkpoint(run, "last")
+    assert sorted({name.split(".")[0] for name in last["state_dict"]} - {"backbone"}) == parts.split()
+    (optimizer,) = last["optimizer_states"]
+    assert len(optimizer["state"]) == len(optimizer["param_groups"][0]["params"]), "DDP needs every gradient"
+    assert table(run / "predictions.csv")["prediction"].dropna().between(0, 5).all()
+
+
+def test_source_pretraining_then_weak_fine_tuning(ward, studio, tmp_path):
+    source_only = ("--data.source", studio, "--data.supervision", "none", "--model.adapt", "false")
+    first = fit(tmp_path / "first", "--data.target", ward, *source_only)
+    record = checkpoint(first)["lightning_zoo"]
+    assert all(name.startswith("s") for name in record["trained_on"] | record["chosen_on"])
+    start = ("--data.target", ward, "--model.init_from", first)
+    second = fit(tmp_path / "second", *start, "--model.lr", 1e-12, "--data.test", "[w0]")
+    stem = "backbone.layers.1a.conv.weight"
+    torch.testing.assert_close(checkpoint(second)["state_dict"][stem], checkpoint(first)["state_dict"][stem])
+    assert "another backbone" in refused_fit(tmp_path / "third", *start, "--model.i3d_width", 0.125)
+
+
+def test_video_labels_alone_are_scored_by_bag(own_ward, tmp_path):
+    edit(own_ward, lambda rows: rows.drop(columns="frame_labels").assign(label=rows["label"] * 2 + 10))
+    run = fit(tmp_path / "run", "--data.target", own_ward, "--data.scale", "10:20:2")
+    assert metrics(run)["bags"]["count"] == 6
+    assert "frames" not in metrics(run)
+    assert table(run / "predictions.csv")["prediction"].dropna().between(10, 20).all()
+
+
+def test_a_final_model_trains_on_the_test_people_too(ward, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", ward, "--data.test", "none")
+    assert list(checkpoint(run)["lightning_zoo"]["trained_on"]) == ["w0", "w1", "w2", "w4", "w5"]
+    assert not {"frames", "bags"} & metrics(run).keys()
+
+
+def test_the_best_checkpoint_and_early_stopping_follow_validation(ward, tmp_path):
+    options = ("--trainer.max_epochs", 30, "--early_stopping.patience", 2, "--model.lr", 0.1)
+    run = fit(tmp_path / "run", "--data.target", ward, *options)
+    errors = table(run / "logs/version_0/metrics.csv")["val/macro_mae"].dropna().to_numpy()
+    assert checkpoint(run)["epoch"] == errors.argmin() == len(errors) - 3
+
+
+def test_a_run_of_a_few_steps_is_complete(tmp_path):
+    assert metrics(fit(tmp_path / "run", *FEW_SYNTHETIC, "--trainer.max_steps", 1))["frames"]["count"] > 0
+
+
+class Crash(Callback):
+    def on_train_batch_start(self, trainer, *_):
+        if os.environ.get("CRASH") == str(trainer.global_step):
+            raise InterruptedError
+
+
+def test_a_resumed_run_equals_an_unbroken_one(ward, studio, tmp_path, monkeypatch):
+    options = (
+        "--data.target",
+        ward,
+        "--data.source",
+        studio,
+        "--trainer.max_epochs",
+        4,
+        "--trainer.callbacks",
+        "Crash",
+    )
+    options += ("--data.supervision", "interval", "--data.clips_per_interval", 2)
+    unbroken = fit(tmp_path / "unbroken", *options)
+    monkeypatch.setenv("CRASH", "5")
+    assert lightning(*fit_arguments(tmp_path / "run", *options)).status == 1
+    monkeypatch.delenv("CRASH")
+    assert "model.init_args.lr" in refusal(*fit_arguments(tmp_path / "run", *options, "--model.lr", 0.5))
+    resumed = fit(tmp_path / "run", *options)
+    assert same_weights(unbroken, resumed, "last") and same_weights(unbroken, resumed, "best")
+    assert len(list(resumed.glob("logs/version_*/metrics.csv"))) == 2
+
+
+def test_a_finished_run_is_never_overwritten(run, ward, studio):
+    before = (run / "checkpoints/last.ckpt").stat().st_mtime_ns
+    assert "finished" in refusal(*fit_arguments(run, "--data.target", ward, "--data.source", studio))
+    assert (run / "checkpoints/last.ckpt").stat().st_mtime_ns == before
+
+
+def test_a_run_does_not_resume_on_other_people(own_ward, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", own_ward)
+    (run / "metrics.json").unlink()
+    edit(own_ward, lambda rows: rows.replace({"split": {"test": "train", "train": "test"}}))
+    assert "data has changed" in refusal(*fit_arguments(run, "--data.target", own_ward))
+
+
+def test_names_that_look_like_formulas_or_markup_stay_text(own_ward, tmp_path):
+    edit(own_ward, lambda rows: rows.replace({"subject": {"w4": "=1+1", "w5": "007"}}))
+    manifest = shutil.move(own_ward.parent, tmp_path / "[red]") / own_ward.name
+    assert "[red]/manifest.csv" in lightning(*fit_arguments(tmp_path / "run", "--data.target", manifest)).out
+    assert set(table(tmp_path / "run/predictions.csv")["subject"]) == {"'=1+1", "007"}
+
+
+def test_wandb_gets_scores_offline_but_no_names_or_paths(own_ward, tmp_path):
+    edit(own_ward, lambda rows: rows.assign(subject="Patient" + rows["subject"]))
+    options = ("--data.target", own_ward, "--data.test", "[Patientw4]", "--logging.wandb", "null")
+    outcome = lightning_process(*fit_arguments(tmp_path / "run", *options), stdin=subprocess.DEVNULL)
+    assert outcome.status == 0, outcome.err
+    assert "warn" not in outcome.err.lower() and "site-packages" not in outcome.err
+    (log,) = (tmp_path / "run/logs").glob("wandb/offline-run-*/*.wandb")
+    sent = log.read_bytes()
+    assert all(word in sent for word in (b"wsdaor", b"train/loss", b"val/icc31", b"test/frames/mae"))
+    assert not any(word.encode() in sent for word in ("Patient", "manifest", tmp_path.name, sys.prefix))
