@@ -3,18 +3,34 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lightning_zoo.registry import register, register_backbone, register_features
+
 if TYPE_CHECKING:
+    from lightning_zoo.checks import check_method
     from lightning_zoo.commands.fit import fit
     from lightning_zoo.commands.list_methods import list_methods
     from lightning_zoo.commands.predict import predict
     from lightning_zoo.commands.prepare import prepare
     from lightning_zoo.commands.test import test
+    from lightning_zoo.plugins import load_plugins
 
-__all__ = ["fit", "list_methods", "predict", "prepare", "test"]
+__all__ = [
+    "check_method",
+    "fit",
+    "list_methods",
+    "load_plugins",
+    "predict",
+    "prepare",
+    "register",
+    "register_backbone",
+    "register_features",
+    "test",
+]
 
 
 def __getattr__(name: str) -> Any:
     # Late, because importing Lightning takes seconds that `lightning --help` should not.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.commands.{name}"), name)
+    module = {"check_method": "checks", "load_plugins": "plugins"}.get(name, f"commands.{name}")
+    return getattr(import_module(f"{__name__}.{module}"), name)

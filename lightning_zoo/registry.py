@@ -1,10 +1,10 @@
-"""Methods by name."""
+"""Methods, backbones and per-frame features by name."""
 
 import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from zoo_data.errors import InputError
 
@@ -12,8 +12,60 @@ if TYPE_CHECKING:
     from lightning_zoo.methods.base import Method
     from zoo_data.labelled import Supervision
 
+T = TypeVar("T")
 MethodType = TypeVar("MethodType", bound="type[Method]")
-_methods: "dict[str, type[Method]]" = {}
+
+
+class DuplicateName(InputError):
+    pass
+
+
+class Registry(Generic[T]):
+    """The built-in members are those that register when the modules of `package` are imported."""
+
+    def __init__(self, kind: str, package: str | None = None) -> None:
+        self.kind, self._package = kind, package
+        self.members: dict[str, T] = {}
+        self.contested: set[str] = set()
+
+    def add(self, name: str, member: T) -> None:
+        if name in self.all():
+            self.contested.add(name)
+            raise self._duplicate(name)
+        self.members[name] = member
+
+    def register(self, name: str) -> Callable[[T], T]:
+        def add(member: T) -> T:
+            self.add(name, member)
+            return member
+
+        return add
+
+    def all(self) -> dict[str, T]:
+        package, self._package = self._package, None
+        if package:
+            for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+                importlib.import_module(f"{package}.{module.name}")
+        return dict(sorted(self.members.items()))
+
+    def named(self, name: str) -> T:
+        if name not in (known := self.all()):
+            raise InputError(
+                f"There is no {self.kind} '{name}'. Choose one of {', '.join(known)}, or add --plugin FILE if "
+                "it is your own."
+            )
+        if name in self.contested:
+            raise self._duplicate(name)
+        return known[name]
+
+    def _duplicate(self, name: str) -> DuplicateName:
+        return DuplicateName(f"The {self.kind} name '{name}' is registered twice. Rename or remove the plug-in's.")
+
+
+METHODS: "Registry[type[Method]]" = Registry("method", "lightning_zoo.methods")
+BACKBONES: Registry[Any] = Registry("backbone")
+FEATURES: Registry[Any] = Registry("kind of features", "lightning_zoo.features")
+register_backbone, register_features = BACKBONES.register, FEATURES.register
 
 
 @dataclass(frozen=True)
@@ -23,35 +75,21 @@ class Entry:
     name: str
     paper: str
     supervision: "tuple[Supervision, ...]"
+    departures: str
 
 
-def register(name: str, *, paper: str, supervision: "tuple[Supervision, ...]") -> Callable[[MethodType], MethodType]:
+def register(
+    name: str, *, paper: str, supervision: "tuple[Supervision, ...]", departures: str = ""
+) -> Callable[[MethodType], MethodType]:
+    """Make a method known to every command. `departures` says in a sentence where it differs from its paper."""
+
     def add(method: MethodType) -> MethodType:
-        if name in _methods:
-            raise InputError(f"Two methods are registered as '{name}'. Rename {method.__qualname__}'s.")
-        method.entry = Entry(name, paper, supervision)
-        # LightningCLI finds a class by its name and import path. This twin has the registered name, here.
-        _methods[name] = type(name, (method,), {"__module__": __name__, "__doc__": method.__doc__})
+        if not name.isidentifier() or name.startswith("_"):
+            raise InputError(f"A method's name is a letter, then letters, digits and underscores, unlike '{name}'.")
+        method.entry = Entry(name, paper, supervision, departures)
+        # LightningCLI finds a class by its name and import path, so this twin has the registered name.
+        twin = type(name, (method,), {"__module__": "lightning_zoo.registered", "__doc__": method.__doc__})
+        METHODS.add(name, twin)
         return method
 
     return add
-
-
-def methods() -> "dict[str, type[Method]]":
-    built_in = importlib.import_module("lightning_zoo.methods")
-    for module in pkgutil.iter_modules(built_in.__path__):
-        importlib.import_module(f"{built_in.__name__}.{module.name}")
-    return dict(sorted(_methods.items()))
-
-
-def method_named(name: str) -> "type[Method]":
-    known = methods()
-    if name not in known:
-        raise InputError(f"There is no method '{name}'. Choose one of: {', '.join(known)}.")
-    return known[name]
-
-
-def __getattr__(name: str) -> "type[Method]":
-    if name not in _methods:
-        raise AttributeError(name)
-    return _methods[name]

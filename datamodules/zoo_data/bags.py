@@ -24,7 +24,7 @@ from zoo_data.people import People, merged, require_apart
 from zoo_data.sampling import Sampler
 from zoo_data.scale import Scale
 from zoo_data.splits import split_subjects
-from zoo_data.steps import PersonSteps, TrainingSteps
+from zoo_data.steps import Everyone, PersonSteps, TrainingSteps
 from zoo_data.supervision import choose_supervision
 from zoo_data.task import Needs, Task
 from zoo_data.terminal import some_of
@@ -136,6 +136,7 @@ class BagDataModule(LightningDataModule):
         labelled = self.cohort.recordings("train", "val")
         self.supervision = choose_supervision(self.asked_supervision, needs, labelled, self.labelling.label_means)
         unlabelled = self.supervision == "none"
+        self.all_at_once = needs.all_at_once
         self.trains_on_target = not unlabelled or needs.unlabelled_target
         self.source_cohort = self._plan_source() if self.source and needs.source else None
         if unlabelled and not self.source_cohort:
@@ -175,27 +176,27 @@ class BagDataModule(LightningDataModule):
         self.cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
         fps, covers = self.cohort.fps(), self.labelling.rating_covers
         train, val, self.test_videos = (self.cohort.videos(part, fps, covers) for part in PARTS)
-        self.training_frame_labels = np.concatenate([[], *(video.labels for video in train)])
+        self.training_labels = {  # for the constant baseline alone
+            "frames": np.concatenate([[], *(video.labels for video in train)]),
+            "bags": _bag_labels([video.for_testing(self.supervision, self.window) for video in train]),
+        }
         train, val = ([v.under(self.supervision, self.window, self.stride) for v in videos] for videos in (train, val))
-        self.training_bag_labels = np.array([bag.label for video in train for bag in video.bags])
         scale = self._scale(train)
 
+        self.training_videos = _usable(train, self.cohort, "training", labelled=self.supervision != "none")
         self.sampler = self.source_sampler = None
-        if self.trains_on_target:
-            labelled = [video for video in train if video.bags or self.supervision == "none"]
-            self.sampler = self._sampler(labelled, scale, self.stride, self.balance, self.cohort)
+        if self.trains_on_target and not self.all_at_once:
+            self.sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)
         if source := self.source_cohort:
             self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
             source_train, source_val = source.videos("train", fps, None), source.videos("val", fps, None)
             labels = np.concatenate([[], *(video.labels for video in source_train)])
             own = source.corpus.scale or scale_of(labels, f"The source {source.corpus.name} has")
-            rescaled = [video.rescaled(own, scale) for video in source_train]
-            self.source_sampler = self._sampler(rescaled, scale, self.source_stride, 0, source)
+            rescaled = [video.rescaled(own, scale) for video in _usable(source_train, source, "training")]
+            self.source_sampler = self._sampler(rescaled, scale, self.source_stride, 0)
             val = [video.rescaled(own, scale) for video in source_val] or val
 
-        self.validation_videos = [v for v in val if (v.bags or v.has_frame_labels) and v.crops.has_face.any()]
-        if not self.validation_videos:
-            raise InputError("No validation person has a labelled face. Choose others with --data.val.")
+        self.validation_videos = _usable(val, self.cohort, "validation")
         target = self.cohort.corpus
         return Task(
             scale=scale,
@@ -214,20 +215,18 @@ class BagDataModule(LightningDataModule):
     def _scale(self, train: list[Video]) -> Scale:
         if scale := self.asked_scale or self.cohort.corpus.scale:
             return scale
-        labels = np.concatenate([self.training_bag_labels, *(video.labels for video in train)])
+        labels = np.concatenate([_bag_labels(train), *(video.labels for video in train)])
         if self.supervision == "none":  # the range alone, so that predictions come in the target's units
             labels = np.concatenate([[], *map(known_labels, self.cohort.recordings("train"))])
             if not len(labels):
                 raise InputError("The target has no labels to take a scale from. Give one, as in --data.scale 0:10.")
         return scale_of(labels, f"The training people of {self.cohort.corpus.name} have")
 
-    def _sampler(self, videos: list[Video], scale: Scale, stride: int, balance: float, cohort: Cohort) -> Sampler:
-        if not any(video.crops.has_face.any() for video in videos):
-            raise InputError(f"No training person of {cohort.corpus.name} has a labelled face.")
+    def _sampler(self, videos: list[Video], scale: Scale, stride: int, balance: float) -> Sampler:
         return Sampler(videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation)
 
     def require_divisible(self, processes: int) -> None:
-        sizes = {"batch_size": self.trains_on_target and self.batch_size}
+        sizes = {"batch_size": self.batch_size if self.trains_on_target and not self.all_at_once else 0}
         sizes["source_batch_size"] = self.source_batch_size if self.source_cohort else 0
         for option, size in sizes.items():
             if size % processes:
@@ -236,7 +235,9 @@ class BagDataModule(LightningDataModule):
                     f"{processes}. Change it, or --trainer.devices."
                 )
 
-    def train_dataloader(self) -> TrainingSteps:
+    def train_dataloader(self) -> TrainingSteps | Everyone:
+        if self.all_at_once:
+            return Everyone(self.training_videos, self.validation_videos)
         assert self.trainer is not None
         target = (self.sampler, self.batch_size) if self.sampler else None
         source = (self.source_sampler, self.source_batch_size) if self.source_sampler else None
@@ -257,3 +258,18 @@ class BagDataModule(LightningDataModule):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if self.sampler:
             self.sampler.suspects = state_dict["suspects"]
+
+
+def _bag_labels(videos: list[Video]) -> np.ndarray:
+    return np.array([bag.label for video in videos for bag in video.bags], float)
+
+
+def _usable(videos: list[Video], cohort: Cohort, role: str, *, labelled: bool = True) -> list[Video]:
+    def teaches(video: Video) -> bool:
+        has_face = video.crops.has_face
+        in_bags = any(has_face[bag.frames.start : bag.frames.stop].any() for bag in video.bags)
+        return bool(in_bags or (has_face & ~(labelled & np.isnan(video.labels))).any())
+
+    if not (usable := [video for video in videos if teaches(video)]):
+        raise InputError(f"No {role} person of {cohort.corpus.name} has a labelled face. Change the split.")
+    return usable

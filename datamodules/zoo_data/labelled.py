@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
+from scipy.signal import find_peaks
 
 from zoo_data.alignment import align, duration, rated_intervals
 from zoo_data.corpus import Recording
@@ -12,7 +13,7 @@ from zoo_data.scale import Scale
 from zoo_data.store import Crops
 from zoo_data.timeline import STILLS_FPS, Timeline, frame_rate
 
-Supervision = Literal["window", "interval", "frame", "none"]
+Supervision = Literal["window", "interval", "peaks", "frame", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +86,17 @@ class Video:
             return replace(self, labels=hidden, bags=())
         if supervision == "frame":
             return self.windowed(window, stride)
+        if supervision == "peaks":
+            shown = peaks_and_valleys(self.labels)
+            hidden[shown] = self.labels[shown]
+            return replace(self, labels=hidden, bags=())
         use_windows = supervision == "window" and self.has_frame_labels
         return replace(self.windowed(window, stride) if use_windows else self, labels=hidden)
+
+    def for_testing(self, supervision: Supervision, window: int) -> Self:
+        """With the bags that a run is scored on: its rated intervals, or windows side by side."""
+        rated = self.bags and (supervision == "interval" or not self.has_frame_labels)
+        return self if rated else self.windowed(window, window)
 
     def rescaled(self, old: Scale, new: Scale) -> Self:
         def move(labels: np.ndarray | float) -> np.ndarray:
@@ -94,6 +104,13 @@ class Video:
 
         bags = tuple(replace(bag, label=float(move(bag.label))) for bag in self.bags)
         return replace(self, labels=move(self.labels), bags=bags)
+
+
+def peaks_and_valleys(labels: np.ndarray) -> np.ndarray:
+    """The frames at which the labels turn, taking the middle of a plateau, and the first and last labelled ones."""
+    known = np.flatnonzero(~np.isnan(labels))
+    turns = [find_peaks(sign * labels[known])[0] for sign in (1, -1)]
+    return np.unique(np.concatenate([known[:1], known[turns[0]], known[turns[1]], known[-1:]]))
 
 
 def frame_times(recording: Recording, crops: Crops) -> np.ndarray:

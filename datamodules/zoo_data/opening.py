@@ -12,12 +12,13 @@ from zoo_data.store import Crops
 
 
 def readers() -> dict[str, type[Corpus]]:
-    found, pending = {}, Corpus.__subclasses__()
+    found: dict[str, type[Corpus]] = {}
+    pending = Corpus.__subclasses__()
     while pending:
         reader = pending.pop()
         pending += reader.__subclasses__()
-        if not reader.__abstractmethods__:
-            found[reader.__name__] = reader
+        if not reader.__abstractmethods__ and found.setdefault(reader.__name__, reader) is not reader:
+            raise InputError(f"Two readers are called {reader.__name__}. Rename or remove the plug-in's.")
     return dict(sorted(found.items()))
 
 

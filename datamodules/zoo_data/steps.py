@@ -43,6 +43,20 @@ class TrainingSteps:
         yield from prefetched(load, range(self.steps), loading_threads(self.trainer.strategy.root_device))
 
 
+@dataclass(eq=False)
+class Everyone:
+    """The only step of a method that solves at once."""
+
+    train: Sequence[Video]
+    val: Sequence[Video]
+
+    def __len__(self) -> int:
+        return 1
+
+    def __iter__(self) -> Iterator["Everyone"]:
+        yield self
+
+
 def by_person(videos: Sequence[Video]) -> list[list[Video]]:
     people: dict[str, list[Video]] = {}
     for video in videos:

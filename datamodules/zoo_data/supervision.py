@@ -12,6 +12,7 @@ from zoo_data.terminal import some_of
 WANTS: dict[Supervision, str] = {
     "window": "frame labels or a label",
     "interval": "a label",
+    "peaks": "frame labels, at least at its peaks and valleys,",
     "frame": "frame labels",
 }
 
@@ -45,4 +46,4 @@ def choose_supervision(
 
 def _serves(recording: Recording, kind: Supervision) -> bool:
     framed, rated = recording.frame_labels is not None, bool(recording.ratings)
-    return {"window": framed or rated, "interval": rated, "frame": framed, "none": True}[kind]
+    return {"window": framed or rated, "interval": rated, "peaks": framed, "frame": framed, "none": True}[kind]

@@ -17,6 +17,7 @@ class Needs:
     supervision: tuple[Supervision, ...]
     source: bool = False
     unlabelled_target: bool = False
+    all_at_once: bool = False  # whole videos in one step, in place of sampled clips
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,21 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import lightning_zoo
 
 RUN_HELP = "a run folder, or one of its checkpoints"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self.add_argument("--plugin", type=_plugin, metavar="FILE", help="registers something of your own")
+
+
+def _plugin(file: str) -> None:
+    lightning_zoo.load_plugins(file)
 
 
 def run_fit(arguments: list[str]) -> None:
@@ -17,7 +28,7 @@ def run_prepare(arguments: list[str]) -> None:
 
 
 def run_test(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="lightning test",
         usage="lightning test RUN [--data.target T] [--out DIR] [--data.* ...]",
         description="Score a run on its own test people, or on the corpus T: on its test split if it has one, "
@@ -25,7 +36,6 @@ def run_test(arguments: list[str]) -> None:
         epilog="These options work as in fit: --data.target, --data.label_column, --data.scale, --data.label_map, "
         "--data.positive, --data.rating_covers, --data.label_means, --data.distinct_people. "
         "--data.test takes a list of names, or all.",
-        allow_abbrev=False,
     )
     parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
     parser.add_argument("--out", type=Path, metavar="DIR", help="by default a new folder inside the run's")
@@ -34,7 +44,7 @@ def run_test(arguments: list[str]) -> None:
 
 
 def run_predict(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="lightning predict", description="Score videos frame by frame.")
+    parser = _Parser(prog="lightning predict", description="Score videos frame by frame.")
     parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
     parser.add_argument("videos", nargs="+", metavar="VIDEO", help="videos, folders of frames, images or a manifest")
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for a CSV and a plot of each video")
@@ -48,5 +58,5 @@ def run_predict(arguments: list[str]) -> None:
 
 
 def run_list(arguments: list[str]) -> None:
-    argparse.ArgumentParser(prog="lightning list", description="Show what there is to run.").parse_args(arguments)
+    _Parser(prog="lightning list", description="Show what there is to run.").parse_args(arguments)
     lightning_zoo.list_methods()

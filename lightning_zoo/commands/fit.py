@@ -71,17 +71,19 @@ def _trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
         # A monitoring checkpoint would renew its last.ckpt only when the score improves.
         ModelCheckpoint(filename="last", **keep),
     ]
-    if settings.enable_progress_bar is not False:
-        callbacks.append(TrainingBar())
-    recipe.trainer_defaults["callbacks"] = callbacks
+    show_bar = settings.enable_progress_bar is not False and not recipe.model.needs().all_at_once
+    recipe.trainer_defaults["callbacks"] = callbacks + [TrainingBar()] * show_bar
 
     cuda = torch.cuda.is_available() and settings.accelerator in ("auto", "gpu", "cuda")
     chosen: dict[str, Any] = {
         "default_root_dir": folder.path,
+        "enable_progress_bar": show_bar,
         "enable_model_summary": bool(settings.enable_model_summary),
     }
     if settings.logger is None:
         chosen["logger"] = False  # ours need the data's description, and join later
+    if recipe.model.needs().all_at_once:
+        chosen["max_epochs"] = 1
     if settings.accelerator == "auto":
         chosen["accelerator"] = "cuda" if cuda else "cpu"
     if cuda and settings.precision is None:
@@ -120,7 +122,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
         labels = labels[~np.isnan(labels)]
         return float(np.median(labels)) if len(labels) else task.scale.low
 
-    baseline = {"frames": median(data.training_frame_labels), "bags": median(data.training_bag_labels)}
+    baseline = {unit: median(labels) for unit, labels in data.training_labels.items()}
     if trainer.is_global_zero:
         people = ", ".join(f"{len(names)} {part}" for part, names in data.cohort.split.items())
         source = f"Source: {task.source}." if task.source else "No source is used, so there is no adaptation."
@@ -156,10 +158,7 @@ def _conclude(recipe: Recipe, trainer: Trainer, folder: RunFolder) -> None:
         shutil.copyfile(folder.last, folder.best)
     trained, data = Trained.open(folder.best), recipe.datamodule
     record, method = trained.record, trained.method(trainer.strategy.root_device)
-    metrics: dict[str, Any] = about(record, method) | {
-        "tested_on": record.task.target,
-        "synthetic": record.task.synthetic,
-    }
+    metrics = about(record, method, data.cohort.corpus)
     metrics["skipped"] = [line for cohort in data.cohorts for line in cohort.problems]
     if data.test_videos:
         task = record.task

@@ -2,7 +2,8 @@
 
 from rich.table import Table
 
-from lightning_zoo.registry import Entry, methods
+from lightning_zoo.plugins import load_plugins
+from lightning_zoo.registry import BACKBONES, FEATURES, METHODS, Entry
 from lightning_zoo.runs.recipe import RECIPES
 from zoo_data.opening import readers
 from zoo_data.terminal import console
@@ -10,12 +11,16 @@ from zoo_data.terminal import console
 
 def list_methods() -> list[Entry]:
     """Print the methods, readers and recipes, and return the methods' entries."""
-    table = Table("Method", "Paper", "Supervision", box=None, pad_edge=False)
-    for name, method in methods().items():
-        table.add_row(name, method.entry.paper, ", ".join(method.entry.supervision))
+    load_plugins()
+    entries = [method.entry for method in METHODS.all().values()]
+    table = Table("Method", "Paper", "Supervision", "Departures", box=None, pad_edge=False, padding=(0, 1, 1, 1))
+    for entry in entries:
+        table.add_row(entry.name, entry.paper, ", ".join(entry.supervision), entry.departures)
     terminal = console()
     terminal.print(table)
-    terminal.print(f"\nReaders for --data.target and --data.source:\n  {', '.join(readers())}\n\nRecipes for --config:")
+    terminal.print(f"Backbones: {', '.join(['i3d', *BACKBONES.all()])}, or any timm model")
+    terminal.print(f"Features: {', '.join(FEATURES.all())}")
+    terminal.print(f"Readers: {', '.join(readers())}\nRecipes:")
     for recipe in sorted(RECIPES.rglob("*.yaml"), key=lambda path: (path.parent, path.name)):
         terminal.print(f"  {recipe.relative_to(RECIPES.parent).as_posix()}")
-    return [method.entry for method in methods().values()]
+    return entries

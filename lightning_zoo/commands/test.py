@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from jsonargparse import ArgumentParser, Namespace
 
+from lightning_zoo.plugins import load_plugins
 from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.folder import RunFolder, new_folder, require_free
 from lightning_zoo.runs.mistakes import explain
@@ -28,6 +29,7 @@ from zoo_data.terminal import console, some_of
 
 def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -> dict[str, Any]:
     """Score a trained run and return what metrics.json holds. `options` are the command's `--data` options."""
+    load_plugins()
     run = Path(run)
     trained = Trained.open(run)
     record, task = trained.record, trained.record.task
@@ -50,7 +52,7 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     cohort = cohort.crop(task.crop)
     failures = [] if corpus.expects_unusable else cohort.problems
     method = trained.method()
-    metrics = about(record, method) | {"tested_on": corpus.name, "synthetic": corpus.synthetic}
+    metrics = about(record, method, corpus)
     if videos := cohort.videos("test", task.fps, labelling.rating_covers):
         metrics |= {"skipped": cohort.problems} | evaluate(record, method, videos, scale, labelling.label_means, out)
         publish(metrics, out)

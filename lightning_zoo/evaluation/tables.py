@@ -8,6 +8,7 @@ import pandas as pd
 from lightning_zoo.evaluation.bag_score import bag_score
 from zoo_data.labelled import Video
 from zoo_data.labels import LabelMeans
+from zoo_data.task import Task
 
 DECIMALS = 6
 BAG_COLUMNS = ["subject", "video", "start", "end", "label", "prediction", "coverage"]
@@ -36,3 +37,10 @@ def bag_table(videos: Sequence[Video], traces: Sequence[np.ndarray], label_means
             coverage = video.crops.has_face[frames].mean()
             rows.append((video.subject, video.name, bag.start, bag.end, bag.label, prediction, coverage))
     return pd.DataFrame(rows, columns=BAG_COLUMNS).round(DECIMALS)
+
+
+def validation_table(videos: Sequence[Video], traces: Sequence[np.ndarray], task: Task) -> pd.DataFrame:
+    """Labels and predictions by bag under weak supervision, else by frame."""
+    weak = task.supervision in ("window", "interval")
+    table = bag_table(videos, traces, task.labelling.label_means) if weak else frame_table(videos, traces)
+    return table[["label", "prediction"]]

@@ -48,13 +48,13 @@ class Method(LightningModule, ABC):
 
     def predict_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:
         """For each of one person's videos, a label for each frame: on the scale, and NaN without a face."""
-        traces = []
-        for video, levels in zip(videos, self.score_videos(videos), strict=True):
-            if not np.isfinite(levels[video.timeline.has_face]).all():
-                raise InputError(f"{self.entry.name} has diverged: its scores are not numbers. Lower --model.lr.")
-            scale = self.task.scale
-            traces.append(scale.to_labels(video.timeline.per_frame(levels.clip(0, scale.levels - 1))))
-        return traces
+        return [self.to_labels(*pair) for pair in zip(videos, self.score_videos(videos), strict=True)]
+
+    def to_labels(self, video: Video, levels: np.ndarray) -> np.ndarray:
+        if not np.isfinite(levels[video.timeline.has_face]).all():
+            raise InputError(f"{self.entry.name} has diverged: its scores are not numbers. Try a lower --model.lr.")
+        scale = self.task.scale
+        return scale.to_labels(video.timeline.per_frame(levels.clip(0, scale.levels - 1)))
 
     def validation_step(self, videos: list[Video], batch_idx: int) -> dict[str, list[np.ndarray]]:
         return {"traces": self.predict_videos(videos) if videos else []}

@@ -12,6 +12,7 @@ from lightning_zoo.registry import register
     "wsda",
     paper="Praveen, Granger and Cardinal 2020",
     supervision=("window", "interval", "frame", "none"),
+    departures="One output for each frame; padded tails; one model for frames and sequences.",
 )
 class WSDA(AdversarialMIL):
     """Frames get one number, and a bag's highest must match its label.

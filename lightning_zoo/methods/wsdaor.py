@@ -15,6 +15,7 @@ from lightning_zoo.registry import register
     "wsdaor",
     paper="Praveen, Granger and Cardinal 2021",
     supervision=("window", "interval", "frame", "none"),
+    departures="Gaussian labels are divided by their sum; one output for each frame; padded tails.",
 )
 class WSDAOR(AdversarialMIL):
     """Frames get a probability for each level, and a bag's highest frames must match its soft label.

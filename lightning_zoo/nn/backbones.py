@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from lightning_zoo.nn.i3d import I3D
 from lightning_zoo.nn.i3d_weights import load_i3d_weights
+from lightning_zoo.registry import BACKBONES
 from zoo_data.errors import InputError
 
 Weights = Literal["pretrained", "random"] | Path
@@ -39,7 +40,9 @@ def _timm_model(name: str, size: int, weights: Weights) -> Any:
     import timm  # takes a second, which runs with the I3D need not pay
 
     if ":" not in name and not timm.is_model(name):
-        raise InputError(f"--model.backbone {name} is unknown. Choose i3d or a timm model, such as resnet18.")
+        raise InputError(
+            f"--model.backbone {name} is unknown. Choose i3d or a timm model, such as resnet18, or add --plugin FILE."
+        )
     options: dict[str, Any] = {"num_classes": 0, "pretrained": weights == "pretrained"}
     try:
         if ":" not in name and getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
@@ -53,9 +56,12 @@ def _timm_model(name: str, size: int, weights: Weights) -> Any:
     return model
 
 
-def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> I3D | FrameBackbone:
+def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> Any:
+    """A module from clips (clips, 3, frames, size, size) to (clips, steps, its attribute `features`)."""
     if isinstance(weights, Path) and not weights.is_file():
         raise InputError(f"--model.weights {weights} is not a file. Name one, or say pretrained or random.")
+    if name in BACKBONES.all():
+        return BACKBONES.named(name)(size=size, weights=weights)
     if name != "i3d":
         return FrameBackbone(name, size, weights)
     network = I3D(**i3d_shape)

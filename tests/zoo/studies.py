@@ -85,8 +85,12 @@ def checkpoint(run, name="best"):
 
 
 def same_weights(first, second, name="best"):
-    ours, theirs = checkpoint(first, name)["state_dict"], checkpoint(second, name)["state_dict"]
-    return ours.keys() == theirs.keys() and all(torch.equal(ours[key], theirs[key]) for key in ours)
+    def same(ours, theirs):
+        if isinstance(ours, dict):
+            return ours.keys() == theirs.keys() and all(same(ours[key], theirs[key]) for key in ours)
+        return torch.equal(ours, theirs) if isinstance(ours, torch.Tensor) else ours == theirs
+
+    return same(checkpoint(first, name)["state_dict"], checkpoint(second, name)["state_dict"])
 
 
 def write_corpus(folder, prefix, domain="target", splits=SPLITS):

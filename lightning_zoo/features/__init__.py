@@ -1,0 +1,1 @@
+"""Per-frame features, for the methods that need no gradients."""

@@ -1,0 +1,127 @@
+"""The base of methods that need no gradients: they collect features, solve once and keep plain arrays."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+
+from lightning_zoo.evaluation.metrics import table_scores
+from lightning_zoo.evaluation.tables import validation_table
+from lightning_zoo.features.encoder import Arrays, Encoder, Features
+from lightning_zoo.methods.base import Method
+from zoo_data.examples import Example
+from zoo_data.labelled import Video
+from zoo_data.steps import Everyone, by_person
+from zoo_data.task import Needs
+from zoo_data.terminal import console, progress_bar
+
+Setting = dict[str, float | int | str]
+
+
+class SolvedMethod(Method):
+    """A subclass offers `solutions` and says how to `score` with one. The validation people pick among them.
+
+    Args:
+        features: What describes a frame.
+    """
+
+    def __init__(self, features: Features | None = None) -> None:
+        super().__init__()
+        self.features = Features(**features) if isinstance(features, dict) else features or Features()
+        self.encoding: Arrays = {}
+        self.solution: Arrays = {}
+        self.setting: Setting = {}
+        # DDP refuses a module with nothing to train, and checkpoints count optimiser steps.
+        self.placeholder = nn.Parameter(torch.zeros(()))
+
+    @abstractmethod
+    def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
+        """Fit the training people's examples, once for each setting that is worth trying."""
+
+    @abstractmethod
+    def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
+        """Level numbers (frames,) for one video's frames with a face, (frames, dimensions), in order."""
+
+    def make_encoder(self) -> Encoder:
+        return self.features.encoder(self.task)
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), all_at_once=True)
+
+    def fetch_weights(self, size: int) -> None:
+        self.features.fetch_weights(size)
+
+    def build(self) -> None:
+        self.encoder = self.make_encoder()
+
+    def describe(self) -> str:
+        setting = "".join(f", {name} {value}" for name, value in self.setting.items())
+        return f"{self.encoder.describe()}, {super().describe()}{setting}, no adaptation"
+
+    def training_step(self, everyone: Everyone, batch_idx: int) -> Tensor:
+        trainer = self.trainer
+        # Each process fills its share of the feature cache, from which the first then gathers all.
+        with progress_bar() as bar:
+            own = [*everyone.train, *everyone.val][trainer.global_rank :: trainer.world_size]
+            self.encoder.collect(bar.track(own, description="Collecting features"))
+        trainer.strategy.barrier()
+        if trainer.is_global_zero:
+            # Sums come out differently on other numbers of threads, and a solver magnifies that.
+            with threadpool_limits(1), torch.autocast(self.device.type, enabled=False):
+                self._solve(everyone)
+        self.encoding, self.solution, self.setting = trainer.strategy.broadcast(
+            (self.encoding, self.solution, self.setting)
+        )
+        return 0 * self.placeholder
+
+    def _solve(self, everyone: Everyone) -> None:
+        self.encoding = self.encoder.fit(everyone.train)
+        train, val = self._examples(everyone.train), self._examples(everyone.val)
+        videos, lowest = [example.video for example in val], np.inf
+        for setting, solution in self.solutions(train):
+            traces = [self.to_labels(example.video, self._score(solution, example)) for example in val]
+            error = table_scores(validation_table(videos, traces, self.task), self.task.scale)["macro_mae"]
+            assert error is not None
+            if setting:
+                named = ", ".join(f"{name} {value}" for name, value in setting.items())
+                console(stderr=True).print(f"{named}: validation macro-MAE {error:.3f}")
+            if error < lowest:
+                lowest, self.setting, self.solution = error, setting, solution
+
+    def _examples(self, videos: Sequence[Video]) -> list[Example]:
+        return [
+            Example(video, features, self.task.scale)
+            for own in by_person([video for video in videos if video.timeline.has_face.any()])
+            for video, features in zip(own, self.encoder.encode(self.encoding, own), strict=True)
+        ]
+
+    def _score(self, solution: Arrays, example: Example) -> np.ndarray:
+        levels = np.full(len(example.video.timeline), np.nan)
+        levels[example.video.timeline.has_face] = self.score(solution, example.features)
+        return levels
+
+    def score_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:
+        with threadpool_limits(1):
+            levels = {example.video: self._score(self.solution, example) for example in self._examples(videos)}
+        return [levels.get(video, np.full(len(video.timeline), np.nan)) for video in videos]
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.SGD([self.placeholder], lr=0)
+
+    def get_extra_state(self) -> dict[str, Any]:
+        def tensors(arrays: Arrays) -> dict[str, Tensor]:
+            return {name: torch.from_numpy(np.array(array)) for name, array in arrays.items()}
+
+        setting = {name: np.array(value).item() for name, value in self.setting.items()}
+        return {"encoding": tensors(self.encoding), "solution": tensors(self.solution), "setting": setting}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.encoding, self.solution = (
+            {name: tensor.numpy() for name, tensor in state[part].items()} for part in ("encoding", "solution")
+        )
+        self.setting = state["setting"]

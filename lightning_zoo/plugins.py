@@ -1,0 +1,54 @@
+"""Users' own methods, backbones, features and readers. Importing a plug-in is what registers them."""
+
+import importlib.util
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from lightning_zoo.registry import BACKBONES, FEATURES, METHODS, DuplicateName
+from zoo_data.errors import InputError
+from zoo_data.files import digest
+from zoo_data.terminal import console
+
+GROUP = "lightning_zoo.plugins"
+
+
+def load_plugins(*files: str | Path) -> None:
+    """Import the installed plug-ins and these files, each once. A broken one is named and left out."""
+    _load_installed()
+    for file in files:
+        path = Path(file).resolve()
+        if path.suffix != ".py" or not path.is_file():
+            raise InputError(f"--plugin {file} is not a Python file.")
+        name = f"lightning_zoo_plugin_{digest(path)[:8]}"
+        if name not in sys.modules and isinstance(
+            error := _attempt(str(file), partial(_run, name, path)), DuplicateName
+        ):
+            raise InputError(f"--plugin {file}: {error}")
+
+
+@cache
+def _load_installed() -> None:
+    for entry in entry_points(group=GROUP):
+        _attempt(f"{entry.name} ({entry.value})", entry.load)
+
+
+def _run(name: str, path: Path) -> None:
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+
+
+def _attempt(plugin: str, load: Callable[[], object]) -> BaseException | None:
+    before = {registry: registry.all() for registry in (METHODS, BACKBONES, FEATURES)}
+    try:
+        load()
+    except (Exception, SystemExit) as error:  # it is anyone's code
+        for registry, members in before.items():
+            registry.members = members
+        console(stderr=True).print(f"The plug-in {plugin} is broken and left out: {type(error).__name__}: {error}")
+        return error
+    return None
