@@ -29,8 +29,6 @@ from zoo_data.supervision import choose_supervision
 from zoo_data.task import Needs, Task
 from zoo_data.terminal import some_of
 
-# A hundred rated intervals would otherwise make an epoch, and with it every schedule, a few steps long.
-FEWEST_STEPS_PER_EPOCH = 100
 CROP_SIZES = range(16, 513)
 
 
@@ -64,8 +62,9 @@ class BagDataModule(LightningDataModule):
         source_stride: Frames from one source clip to the next.
         batch_size: Target spans or intervals in a step, over all processes.
         source_batch_size: Source clips in a step, over all processes.
-        steps_per_epoch: Steps between validations. By default one draw for each bag, until the shorter
-            domain ends, and at least 100.
+        steps_per_epoch: Steps between validations. By default enough to see each bag once, or until the source ends.
+        fewest_steps_per_epoch: A floor on that default. A hundred rated intervals would otherwise make an epoch,
+            and with it every schedule and the patience, only a few steps long.
         balance: 1 draws all levels equally often, and 0 as often as they occur.
         clips_per_interval: Clips through which a step sees a long interval.
         rescan_every: Epochs between searches of all long intervals for their highest clips.
@@ -99,6 +98,7 @@ class BagDataModule(LightningDataModule):
         batch_size: PositiveInt = 2,
         source_batch_size: PositiveInt = 4,
         steps_per_epoch: PositiveInt | None = None,
+        fewest_steps_per_epoch: PositiveInt = 100,
         balance: ClosedUnitInterval = 1.0,
         clips_per_interval: PositiveInt = 4,
         rescan_every: PositiveInt = 2,
@@ -123,7 +123,8 @@ class BagDataModule(LightningDataModule):
         self.window, self.stride, self.source_stride = window, min(stride, window), source_stride
         self.clip_length = max(span or 0, window)
         self.batch_size, self.source_batch_size = batch_size, source_batch_size
-        self.steps_per_epoch, self.balance = steps_per_epoch, balance
+        self.steps_per_epoch, self.fewest_steps_per_epoch = steps_per_epoch, fewest_steps_per_epoch
+        self.balance = balance
         self.clips_per_interval, self.rescan_every = clips_per_interval, rescan_every
         self.augmentation, self.seed = augmentation or Augmentation(), seed
 
@@ -241,8 +242,8 @@ class BagDataModule(LightningDataModule):
         assert self.trainer is not None
         target = (self.sampler, self.batch_size) if self.sampler else None
         source = (self.source_sampler, self.source_batch_size) if self.source_sampler else None
-        one_pass = min(sampler.bag_count // size for sampler, size in filter(None, [target, source]))
-        steps = self.steps_per_epoch or max(one_pass, FEWEST_STEPS_PER_EPOCH)
+        one_pass = min(sampler.draws_per_pass // size for sampler, size in filter(None, [target, source]))
+        steps = self.steps_per_epoch or max(one_pass, self.fewest_steps_per_epoch)
         return TrainingSteps(target, source, steps, self.seed, self.trainer)
 
     def val_dataloader(self) -> PersonSteps:

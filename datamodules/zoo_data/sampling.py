@@ -70,7 +70,7 @@ class Sampler:
         spans = Counter((id(item.video), bag) for item in self.items for bag in item.bags)
         level = {bag.label: int(scale.nearest_level(bag.label)) for _, bag in spans}
         on_level = Counter(level[bag.label] for _, bag in spans)
-        self.bag_count = len(spans) or len(self.items)
+        self.draws_per_pass = len(self.items) * len(spans) // spans.total() if spans else len(self.items)
         self._weights = [
             np.array([on_level[level[bag.label]] ** -balance / spans[id(item.video), bag] for bag in item.bags])
             for item in self.items

@@ -20,7 +20,7 @@ SPLITS = ("train", "train", "train", "val", "test", "test")
 # Not multiples of the window, and one shorter than it.
 LENGTHS = (45, 37, 11)
 SHORT = (
-    *("--data.size", 32, "--data.window", 16, "--data.steps_per_epoch", 2, "--trainer.max_epochs", 2),
+    *("--data.size", 32, "--data.window", 16, "--data.span", "null", "--data.steps_per_epoch", 2, "--trainer.max_epochs", 2),
     *("--data.batch_size", 2, "--data.source_batch_size", 2, "--logging.wandb", "disabled"),
 )
 FEW_SYNTHETIC = ("--data.target", "SyntheticFaces", "--data.target.people", 5, "--data.target.seconds", 2)
