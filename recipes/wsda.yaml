@@ -2,19 +2,26 @@
 model:
   class_path: wsda
   init_args:
-    i3d_width: 0.25
-    i3d_blocks: [3b, 4b]
+    standardise: true
+    i3d_width: 0.375
+    i3d_blocks: [3b]
     i3d_stem: [3, 5, 5]
     i3d_time_strides: [4, 1, 1]
+    i3d_momentum: 0.05
     hidden: 64
     dropout: 0.1
-    lr: 0.003
+    lr: 0.008
     weight_decay: 0.05
 data:
   size: 48
-  batch_size: 8
+  span: 96
+  batch_size: 4
   source_batch_size: 4
-  steps_per_epoch: 100
-  augmentation: {rotate: 6, zoom: 0.08, shift: 0.04, gain: 0.3, tint: 0.1, lift: 0.05}
+  fewest_steps_per_epoch: 40
+  balance: 0.7
+  augmentation: {rotate: 6, zoom: 0.08, shift: 0.04}
 trainer:
-  max_epochs: 8
+  max_epochs: 13
+logging:
+  csv: true
+  wandb: null  # offline, unless WANDB_MODE says otherwise

@@ -61,6 +61,15 @@ class Clips(_Tensors):
             return self.frames.permute(0, 4, 1, 2, 3).float().div_(255)
         return apply_augmentation(self.frames, self.augmentation)
 
+    def random_pieces(self, length: int) -> "Clips":
+        """A run of at most `length` frames round a random face of each clip, without the bags."""
+        length = min(length, self.mask.shape[1])
+        starts = (torch.multinomial(self.mask.float(), 1) - length // 2).clamp(0, self.mask.shape[1] - length)
+        rows, frames = (torch.arange(count, device=starts.device) for count in (len(starts), length))
+        piece = rows[:, None], starts + frames
+        labels = None if self.frame_labels is None else self.frame_labels[piece]
+        return Clips(self.frames[piece], self.mask[piece], labels, None, self.augmentation)
+
 
 @dataclass(frozen=True)
 class Batch(_Tensors):

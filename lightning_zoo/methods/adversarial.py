@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -13,8 +12,8 @@ from torch import Tensor, nn
 from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.nn import pooling as pools
 from lightning_zoo.nn.backbones import Weights, build_backbone, per_frame
-from lightning_zoo.nn.losses import domain_loss, masked_mean
-from lightning_zoo.nn.normalisation import standardise, unrecorded_statistics
+from lightning_zoo.nn.losses import domain_loss, masked_mean, squared_error
+from lightning_zoo.nn.normalisation import unrecorded_statistics
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from zoo_data.batch import Batch, Clips
 from zoo_data.task import Needs
@@ -33,7 +32,6 @@ class AdversarialMIL(GradientMethod):
         backbone: i3d, or a timm model, which sees each frame alone.
         weights: pretrained, random or a file. A pretrained I3D is an inflated GoogLeNet, and its file may hold a
             GoogLeNet or a Kinetics I3D. By default a timm model is pretrained and the I3D random.
-        standardise: Give every clip the same brightness and contrast first.
         i3d_width: Share of the published I3D's channels.
         i3d_blocks: The Inception blocks to keep. By default all.
         i3d_stem: The first kernel, in time, height and width.
@@ -52,8 +50,7 @@ class AdversarialMIL(GradientMethod):
         pooling: Pooling = "adaptive",
         adapt: bool = True,
         backbone: str = "i3d",
-        weights: Literal["pretrained", "random"] | Path | None = None,
-        standardise: bool = False,
+        weights: Weights | None = None,
         i3d_width: PositiveFloat = 1.0,
         i3d_blocks: list[Block] | None = None,
         i3d_stem: tuple[PositiveInt, PositiveInt, PositiveInt] = (7, 7, 7),
@@ -78,7 +75,7 @@ class AdversarialMIL(GradientMethod):
         self.weights: Weights = weights or ("random" if backbone == "i3d" else "pretrained")
         self.i3d_shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
         self.i3d_shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
-        self.standardise, self.hidden, self.dropout = standardise, hidden, dropout
+        self.hidden, self.dropout = hidden, dropout
         self.source_weight, self.domain_weight, self.reversal_epochs = (
             source_weight,
             domain_weight,
@@ -131,10 +128,8 @@ class AdversarialMIL(GradientMethod):
             self.attention = pools.GatedAttention(features)
 
     def describe(self) -> str:
-        size = sum(parameter.numel() for parameter in self.backbone.parameters())
-        start = "another run" if self.init_from else "a file" if isinstance(self.weights, Path) else self.weights
         adapting = "with adaptation" if self.domain_head else "no adaptation"
-        return f"{self.backbone_name} ({size:,} parameters, start: {start}), {super().describe()}, {adapting}"
+        return f"{self.describe_backbone(self.backbone_name, self.weights)}, {super().describe()}, {adapting}"
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         losses, confusions = {}, []
@@ -144,9 +139,11 @@ class AdversarialMIL(GradientMethod):
                 continue
             # Scoring should normalise as the target's passes do, not halfway between the domains.
             with unrecorded_statistics(self.backbone) if domain == SOURCE and self.target_head else nullcontext():
-                features = self._features(clips)
+                features = self.backbone(self.pixels(clips))
             if domain == SOURCE:
-                losses["source"] = self.source_weight * self._source_loss(features, clips)
+                assert self.source_head is not None and clips.frame_labels is not None
+                levels = _frames(self.source_head, features, clips)[..., 0]
+                losses["source"] = self.source_weight * squared_error(levels, clips.frame_labels)
             elif self.target_head:
                 losses["target"] = self._target_loss(features, clips)
             if self.domain_head:
@@ -156,16 +153,6 @@ class AdversarialMIL(GradientMethod):
         if confusions:
             losses["domain"] = self.domain_weight * torch.stack(confusions).sum()
         return losses
-
-    def _features(self, clips: Clips) -> Tensor:
-        pixels = clips.pixels()
-        return self.backbone(standardise(pixels) if self.standardise else pixels)
-
-    def _source_loss(self, features: Tensor, clips: Clips) -> Tensor:
-        labels = clips.frame_labels
-        assert self.source_head is not None and labels is not None
-        errors = _frames(self.source_head, features, clips)[..., 0] - labels.nan_to_num()
-        return masked_mean(errors.square(), labels.isfinite())
 
     def _target_loss(self, features: Tensor, clips: Clips) -> Tensor:
         assert self.target_head is not None and clips.bags is not None
@@ -191,7 +178,7 @@ class AdversarialMIL(GradientMethod):
         return pools.adaptive_weights(members, levels)
 
     def score(self, clips: Clips) -> Tensor:
-        features = self._features(clips)
+        features = self.backbone(self.pixels(clips))
         if self.target_head:
             return self.decode(self.activate(_frames(self.target_head, features, clips)))
         assert self.source_head is not None

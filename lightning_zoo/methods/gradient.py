@@ -10,9 +10,10 @@ from typing import Any, Literal
 import numpy as np
 import torch
 from jsonargparse.typing import NonNegativeFloat, PositiveFloat
-from torch import Tensor
+from torch import Tensor, nn
 
 from lightning_zoo.methods.base import Method
+from lightning_zoo.nn.normalisation import standardise
 from zoo_data.batch import Batch, Clips
 from zoo_data.labelled import Video
 from zoo_data.loading import Stretch, load_clips, loading_threads, prefetched, tiles
@@ -26,6 +27,7 @@ class GradientMethod(Method):
 
     Args:
         init_from: A run whose best weights are the start.
+        standardise: Give every clip the same brightness and contrast first.
         optimizer: SGD has momentum 0.9.
         lr: The learning rate.
         weight_decay: The optimiser's weight decay.
@@ -36,6 +38,7 @@ class GradientMethod(Method):
     def __init__(
         self,
         init_from: Path | None = None,
+        standardise: bool = False,
         optimizer: Literal["adamw", "sgd"] = "adamw",
         lr: PositiveFloat = 1e-3,
         weight_decay: NonNegativeFloat = 1e-5,
@@ -43,7 +46,7 @@ class GradientMethod(Method):
     ) -> None:
         super().__init__()
         self.init_from, self.optimizer_name, self.schedule = init_from, optimizer, schedule
-        self.lr, self.weight_decay = float(lr), float(weight_decay)
+        self.standardise, self.lr, self.weight_decay = standardise, float(lr), float(weight_decay)
 
     @abstractmethod
     def losses(self, batch: Batch) -> dict[str, Tensor]:
@@ -52,6 +55,19 @@ class GradientMethod(Method):
     @abstractmethod
     def score(self, clips: Clips) -> Tensor:
         """A level number for each frame: (clips, frames)."""
+
+    def resting(self) -> list[nn.Module]:
+        """The parts that the present stage of training leaves as they are."""
+        return []
+
+    def pixels(self, clips: Clips) -> Tensor:
+        """A network's input: float (clips, 3, frames, size, size), from about 0 to 1."""
+        return standardise(clips.pixels()) if self.standardise else clips.pixels()
+
+    def describe_backbone(self, name: str, weights: str | Path) -> str:
+        size = sum(parameter.numel() for parameter in self.get_submodule("backbone").parameters())
+        start = "another run" if self.init_from else weights if weights in ("pretrained", "random") else "a file"
+        return f"{name} ({size:,} parameters, start: {start})"
 
     @property
     def epochs_done(self) -> float:
@@ -62,7 +78,12 @@ class GradientMethod(Method):
         total = torch.stack(list(losses.values())).sum()
         logged = {"train/loss": total} | {f"train/{name}": loss for name, loss in losses.items()}
         self.log_dict(logged, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
-        return total
+        # DDP waits for a gradient from every parameter.
+        return total + sum(0 * parameter.flatten()[0] for part in self.resting() for parameter in part.parameters())
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        for part in self.resting():
+            part.zero_grad()  # to None, or momentum and weight decay would go on moving it
 
     def configure_optimizers(self) -> Any:
         kind = partial(torch.optim.SGD, momentum=0.9) if self.optimizer_name == "sgd" else torch.optim.AdamW

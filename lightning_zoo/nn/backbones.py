@@ -88,8 +88,8 @@ def _googlenet() -> dict[str, Tensor]:
 def _no_weights(name: str, weights: Weights, error: Exception) -> InputError:
     reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     return InputError(
-        f"The {name} backbone could not load --model.weights {weights}: {reason}. "
-        "Name a local file with --model.weights FILE, or say --model.weights random."
+        f"The {name} backbone could not load the weights '{weights}': {reason}. "
+        "Give the weights option, as in --model.weights, a local file or the word random."
     )
 
 

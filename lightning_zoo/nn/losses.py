@@ -27,6 +27,11 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return values.where(mask, 0).sum() / mask.sum().clamp(min=1)
 
 
+def squared_error(levels: Tensor, labels: Tensor) -> Tensor:
+    """The mean over the frames whose label is not NaN."""
+    return masked_mean((levels.float() - labels.nan_to_num()).square(), labels.isfinite())
+
+
 def domain_loss(logits: Tensor, mask: Tensor, domain: int) -> Tensor:
     """Logistic loss of two logits a frame, (..., 2), against the one-hot `domain`."""
     wanted = torch.zeros_like(logits)

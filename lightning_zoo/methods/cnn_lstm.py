@@ -1,0 +1,100 @@
+"""Deep Pain: a CNN trained on single frames, then frozen under an LSTM."""
+
+from typing import Any
+
+import torch
+from jsonargparse.typing import ClosedUnitInterval, PositiveInt
+from torch import Tensor, nn
+
+from lightning_zoo.methods.gradient import GradientMethod
+from lightning_zoo.nn.backbones import Weights, build_backbone
+from lightning_zoo.nn.losses import squared_error
+from lightning_zoo.registry import register
+from zoo_data.batch import Batch, Clips
+
+
+@register(
+    "cnn_lstm",
+    paper="Rodriguez et al. 2017",
+    supervision=("frame",),
+    departures="Any timm model stands in for VGG-Face; the LSTM's size and training are our own.",
+)
+class CNNLSTM(GradientMethod):
+    """Both stages regress the level by squared error, on as many frames with pain as without.
+
+    Args:
+        backbone: A timm model.
+        weights: pretrained, random or a file.
+        cnn_epochs: Epochs until the CNN is frozen.
+        history: Frames that the LSTM reads to score the last of them.
+        hidden: Units of the LSTM.
+        dropout: Before the LSTM's output.
+        frames_per_clip: Frames that a training step draws, on average, from each clip.
+    """
+
+    def __init__(
+        self,
+        backbone: str = "vgg16",
+        weights: Weights = "pretrained",
+        cnn_epochs: PositiveInt = 20,
+        history: PositiveInt = 16,
+        hidden: PositiveInt = 256,
+        dropout: ClosedUnitInterval = 0.5,
+        frames_per_clip: PositiveInt = 8,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.backbone_name, self.weights, self.cnn_epochs = backbone, weights, cnn_epochs
+        self.history, self.hidden, self.dropout, self.frames_per_clip = history, hidden, dropout, frames_per_clip
+
+    def fetch_weights(self, size: int) -> None:
+        build_backbone(self.backbone_name, size, self.weights)
+
+    def build(self) -> None:
+        weights = self.weights if self.fresh else "random"
+        self.backbone = build_backbone(self.backbone_name, self.task.crop.size, weights)
+        self.frame_head = nn.Linear(self.backbone.features, 1)
+        self.lstm = nn.LSTM(self.backbone.features, self.hidden, batch_first=True)
+        self.head = nn.Sequential(nn.Dropout(self.dropout), nn.Linear(self.hidden, 1))
+
+    def describe(self) -> str:
+        return f"{self.describe_backbone(self.backbone_name, self.weights)}, {super().describe()}, no adaptation"
+
+    def resting(self) -> list[nn.Module]:
+        return [self.backbone, self.frame_head] if self.current_epoch >= self.cnn_epochs else []
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        clips = batch.target
+        assert clips is not None and clips.frame_labels is not None
+        drawn = balanced_draw(clips.frame_labels.flatten(), self.frames_per_clip * len(clips.mask))
+        labels, losses = clips.frame_labels.flatten()[drawn], {}
+        if self.resting():
+            with torch.no_grad():
+                histories = self._histories(self.backbone.eval()(self.pixels(clips)))[drawn]
+        else:
+            stills = self.pixels(clips).transpose(1, 2).flatten(0, 1)[drawn, :, None]
+            features = self.backbone(stills)
+            losses["cnn"] = squared_error(self.frame_head(features).flatten(), labels)
+            # Meanwhile the LSTM practises on stills, so that validation means something from the start.
+            histories = features.detach().expand(-1, self.history, -1)
+        return losses | {"lstm": squared_error(self._read(histories), labels)}
+
+    def _histories(self, features: Tensor) -> Tensor:
+        """(clips, frames, features) -> (clips * frames, history, features), repeating a clip's first frame."""
+        back = torch.arange(1 - self.history, 1, device=features.device)
+        frames = torch.arange(features.shape[1], device=features.device)
+        return features[:, (frames[:, None] + back).clamp(min=0)].flatten(0, 1)
+
+    def _read(self, histories: Tensor) -> Tensor:
+        with torch.autocast(histories.device.type, enabled=False):  # not every CPU has a half-precision LSTM
+            return self.head(self.lstm(histories.float())[0][:, -1]).flatten()
+
+    def score(self, clips: Clips) -> Tensor:
+        return self._read(self._histories(self.backbone(self.pixels(clips)))).view(clips.mask.shape)
+
+
+def balanced_draw(levels: Tensor, count: int) -> Tensor:
+    """Indices of labelled frames, with and without pain equally often where both occur."""
+    kinds = torch.stack([levels < 0.5, levels >= 0.5])
+    chances = (kinds / kinds.sum(dim=1, keepdim=True).clamp(min=1)).sum(dim=0)
+    return torch.multinomial(chances + (chances.sum() == 0), count, replacement=True)

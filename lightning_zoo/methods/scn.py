@@ -1,0 +1,90 @@
+"""An SCN-style spatiotemporal network, trained on frame labels."""
+
+from typing import Any
+
+import torch
+from jsonargparse.typing import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from lightning_zoo.methods.gradient import GradientMethod
+from lightning_zoo.nn.backbones import Weights, build_backbone
+from lightning_zoo.nn.losses import squared_error
+from lightning_zoo.nn.scn import SCNBackbone
+from lightning_zoo.registry import register
+from zoo_data.batch import Batch, Clips
+
+TEACHER_SEES_EVERY = 8
+
+
+@register(
+    "scn",
+    paper="Tavakolian and Hadid 2019",
+    supervision=("frame",),
+    departures="SCN-style: the layers are our own and unverified.",
+)
+class SCN(GradientMethod):
+    """Parallel 3D convolutions of several temporal depths, with a linear output for each frame.
+
+    Args:
+        channels: Of the first module. Each further one doubles them.
+        first_stride: In space, of the first convolution.
+        frames: Length of the piece of each clip that a training step sees.
+        transfer_epochs: First epochs, in which the network only learns to tell whether a frozen 2D network's
+            features come from the same clip as its own.
+        teacher: That 2D network, a timm model.
+        teacher_weights: pretrained, random or a file.
+    """
+
+    def __init__(
+        self,
+        channels: PositiveInt = 64,
+        first_stride: PositiveInt = 1,
+        frames: PositiveInt = 32,
+        transfer_epochs: NonNegativeInt = 0,
+        teacher: str = "resnet18",
+        teacher_weights: Weights = "pretrained",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.channels, self.first_stride, self.frames = max(channels, 2), first_stride, frames
+        self.transfer_epochs, self.teacher_name, self.teacher_weights = transfer_epochs, teacher, teacher_weights
+
+    def fetch_weights(self, size: int) -> None:
+        if self.transfer_epochs:
+            build_backbone(self.teacher_name, size, self.teacher_weights)
+
+    def build(self) -> None:
+        self.backbone = SCNBackbone(self.channels, self.first_stride)
+        self.head = nn.Linear(self.backbone.features, 1)
+        if self.transfer_epochs:
+            weights = self.teacher_weights if self.fresh else "random"
+            self.teacher = build_backbone(self.teacher_name, self.task.crop.size, weights).requires_grad_(False)
+            both = self.backbone.features + self.teacher.features
+            self.matcher = nn.Sequential(nn.Linear(both, 128), nn.ReLU(), nn.Linear(128, 1))
+
+    def describe(self) -> str:
+        transfer = f"transfer from {self.teacher_name}" if self.transfer_epochs else "no transfer"
+        return f"{self.channels} to {self.backbone.features} channels, {transfer}, {super().describe()}, no adaptation"
+
+    def resting(self) -> list[nn.Module]:
+        return [self.matcher] if 0 < self.transfer_epochs <= self.current_epoch else []
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        assert batch.target is not None
+        clips = batch.target.random_pieces(self.frames)
+        assert clips.frame_labels is not None
+        pixels = self.pixels(clips)
+        features, losses = self.backbone(pixels), {}
+        if self.current_epoch < self.transfer_epochs:
+            losses["transfer"] = self._transfer_loss(pixels, features.mean(dim=1))
+            features = features.detach()  # the head still learns, so that validation means something
+        return losses | {"target": squared_error(self.head(features)[..., 0], clips.frame_labels)}
+
+    def _transfer_loss(self, pixels: Tensor, own: Tensor) -> Tensor:
+        taught = self.teacher.eval()(pixels[:, :, ::TEACHER_SEES_EVERY]).mean(dim=1)
+        same, other = (self.matcher(torch.cat([own, pair], dim=1)).float() for pair in (taught, taught.roll(1, 0)))
+        return (F.softplus(-same) + F.softplus(other)).mean() / 2
+
+    def score(self, clips: Clips) -> Tensor:
+        return self.head(self.backbone(self.pixels(clips)))[..., 0]

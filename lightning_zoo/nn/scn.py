@@ -1,0 +1,40 @@
+"""A 3D network whose modules look at several lengths of time at once, after Tavakolian and Hadid (2019)."""
+
+import torch
+from torch import Tensor, nn
+
+DEPTHS = (1, 3, 7)
+MODULES = 4
+
+
+def _unit(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> nn.Module:
+    padding = (depth // 2, side // 2, side // 2)
+    convolution = nn.Conv3d(inputs, outputs, (depth, side, side), (1, stride, stride), padding, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True))
+
+
+class MultiDepthModule(nn.Module):
+    def __init__(self, inputs: int, channels: int, stride: int) -> None:
+        super().__init__()
+        self.entry = _unit(inputs, channels, 3, 3, stride)
+        self.branches = nn.ModuleList(_unit(channels, channels // 2, depth, 3) for depth in DEPTHS)
+        self.merge = _unit(len(DEPTHS) * (channels // 2), channels, 1, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.entry(x)
+        x = self.merge(torch.cat([branch(x) for branch in self.branches], dim=1))
+        pooled = nn.functional.avg_pool2d(x.transpose(1, 2).flatten(0, 1), 2, ceil_mode=True)
+        return pooled.unflatten(0, (len(x), -1)).transpose(1, 2)
+
+
+class SCNBackbone(nn.Sequential):
+    """Clips (clips, 3, frames, size, size) from 0 to 1 -> features (clips, frames, `features`)."""
+
+    def __init__(self, channels: int = 64, first_stride: int = 1) -> None:
+        widths = [3, *(channels << module for module in range(MODULES))]
+        super().__init__(*(MultiDepthModule(*widths[n : n + 2], 1 if n else first_stride) for n in range(MODULES)))
+        self.features = widths[-1]
+
+    def forward(self, clips: Tensor) -> Tensor:
+        x = (2 * clips - 1).contiguous(memory_format=torch.channels_last_3d)
+        return super().forward(x).mean(dim=(3, 4)).transpose(1, 2)

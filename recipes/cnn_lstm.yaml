@@ -1,0 +1,20 @@
+# Deep Pain's two stages on a very small ResNet, for a laptop. It needs frame labels.
+model:
+  class_path: cnn_lstm
+  init_args:
+    backbone: test_resnet  # timm's smallest
+    weights: random
+    standardise: true
+    cnn_epochs: 8
+    hidden: 64
+    dropout: 0.2
+    lr: 0.004
+    weight_decay: 0.05
+data:
+  size: 48
+  batch_size: 8
+  steps_per_epoch: 80
+  balance: 0.5
+  augmentation: {rotate: 6, zoom: 0.08, shift: 0.04}
+trainer:
+  max_epochs: 10
