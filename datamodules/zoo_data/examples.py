@@ -1,5 +1,6 @@
 """A video's features beside its visible labels, for methods that see all of the data at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,3 +35,21 @@ class Example:
         rows = np.concatenate([[0], np.cumsum(self.video.timeline.has_face)]).tolist()
         bags = [(slice(rows[bag.ticks.start], rows[bag.ticks.stop]), bag.label) for bag in self.video.bags]
         return [(own, float(self.scale.to_levels(label))) for own, label in bags if own.stop > own.start]
+
+
+def stacked_bags(examples: Sequence[Example]) -> tuple[np.ndarray, list[slice], np.ndarray]:
+    """All rows in one array, with each bag's rows and level. Where frames show labels, each is a bag of its own."""
+    bags, levels, first = [], [], 0
+    for example in examples:
+        known = np.flatnonzero(~np.isnan(example.levels)).tolist()
+        for rows, level in [(slice(row, row + 1), example.levels[row]) for row in known] or example.bags:
+            bags.append(slice(first + rows.start, first + rows.stop))
+            levels.append(level)
+        first += len(example.features)
+    return np.concatenate([example.features for example in examples]), bags, np.array(levels)
+
+
+def balancing_weights(levels: np.ndarray, balance: float) -> np.ndarray:
+    """1 gives all levels the same total weight, and 0 all items."""
+    _, level, counts = np.unique(np.rint(levels), return_inverse=True, return_counts=True)
+    return counts[level] ** -float(balance)

@@ -1,13 +1,14 @@
 """A recording as methods meet it: cropped, on the model's clock, and with labels on its frames and bags."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
 from scipy.signal import find_peaks
 
 from zoo_data.alignment import align, duration, rated_intervals
-from zoo_data.corpus import Recording
+from zoo_data.corpus import FrameTable, Recording
 from zoo_data.errors import InputError
 from zoo_data.scale import Scale
 from zoo_data.store import Crops
@@ -38,6 +39,8 @@ class Video:
     timeline: Timeline
     labels: np.ndarray
     bags: tuple[Bag, ...] = ()
+    landmarks: FrameTable | None = None  # the corpus's own
+    path: Path | None = None  # None for drawn footage
 
     @classmethod
     def of(cls, recording: Recording, crops: Crops, fps: float | None, rating_covers: str | None = None) -> Self:
@@ -51,11 +54,17 @@ class Video:
             frames, label = range(interval.first, interval.stop), float(interval.label)
             if not np.isnan(label):
                 bags.append(Bag(frames, timeline.ticks_of(frames), interval.start, interval.end, label))
-        return cls(recording.name, recording.subject, crops, times, timeline, labels, tuple(bags))
+        name, path = recording.name, recording.footage if isinstance(recording.footage, Path) else None
+        return cls(name, recording.subject, crops, times, timeline, labels, tuple(bags), recording.landmarks, path)
 
     @property
     def has_frame_labels(self) -> bool:
         return not np.isnan(self.labels).all()
+
+    @property
+    def face_frames(self) -> np.ndarray:
+        """The frame on show at each tick with a face."""
+        return self.timeline.shown[self.timeline.has_face]
 
     def windows(self, window: int, stride: int) -> list[range]:
         """Ticks of windows that cover the whole video. The last may be shorter."""

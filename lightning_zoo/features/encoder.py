@@ -3,9 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from lightning_zoo.features.embedding import embedder
+from zoo_data.errors import InputError
 from zoo_data.labelled import Video
 from zoo_data.task import Task
 
@@ -31,8 +34,38 @@ class Encoder(ABC):
 
 @dataclass
 class Features:
+    """What describes a frame.
+
+    Args:
+        kind: pixels, hog (gradient histograms), embedding, landmarks, openface, or the name of a plug-in's.
+        components: Principal components to keep. Null keeps the features as they are, and all of them in memory.
+        reference: A row holds the change from the person's calm face, followed by the features themselves.
+        backbone: For an embedding, a timm model or a plug-in's backbone.
+        weights: For an embedding: pretrained, random or a file.
+        folder: For openface, where the CSV files are. By default each lies beside its video.
+    """
+
+    kind: str = "hog"
+    components: int | None = 128
+    reference: bool = True
+    backbone: str = "resnet18"
+    weights: str = "pretrained"
+    folder: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.components is not None and self.components < 1:
+            raise InputError(f"--model.features.components is {self.components}. Give 1 or more, or null.")
+        # A run is opened from other working folders too.
+        if self.weights not in ("pretrained", "random"):
+            self.weights = str(Path(self.weights).expanduser().absolute())
+        if self.folder:
+            self.folder = str(Path(self.folder).expanduser().absolute())
+
     def encoder(self, task: Task) -> Encoder:
-        raise NotImplementedError
+        from lightning_zoo.features.frame_encoder import FrameEncoder  # which imports this module
+
+        return FrameEncoder(self, task)
 
     def fetch_weights(self, size: int) -> None:
-        raise NotImplementedError
+        if self.kind == "embedding":
+            embedder(self.backbone, self.weights, size)

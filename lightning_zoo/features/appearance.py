@@ -1,0 +1,39 @@
+"""Grey pixels and gradient histograms, for many crops at once."""
+
+import cv2
+import numpy as np
+
+CELLS, ORIENTATIONS = 12, 8
+CELL_SIDE = 4
+SIDE = CELLS * CELL_SIDE
+
+
+def grey(images: np.ndarray, side: int) -> np.ndarray:
+    """RGB crops -> float32 (frames, side, side), from 0 to 255."""
+    count, size = images.shape[:2]
+    stack = cv2.cvtColor(images.reshape(-1, size, 3).astype(np.float32), cv2.COLOR_RGB2GRAY).reshape(count, size, size)
+    if size == side:
+        return stack
+    interpolation = cv2.INTER_AREA if size > side else cv2.INTER_LINEAR
+    return np.array([cv2.resize(image, (side, side), interpolation=interpolation) for image in stack])
+
+
+def standardised(images: np.ndarray) -> np.ndarray:
+    """Each grey image with mean 0 and spread 1, which takes out the room's brightness."""
+    return (images - images.mean(axis=(1, 2), keepdims=True)) / (images.std(axis=(1, 2), keepdims=True) + 1)
+
+
+def gradient_histograms(images: np.ndarray) -> np.ndarray:
+    """Grey (frames, SIDE, SIDE) -> (frames, CELLS, CELLS, ORIENTATIONS): edge strength by place and direction."""
+    down, across = np.gradient(images, axis=(1, 2))
+    strength = np.sqrt(down * down + across * across)
+    direction = np.arctan2(down, across) * np.float32(ORIENTATIONS / (2 * np.pi))
+    lower = np.floor(direction)
+    upper_share = strength * (direction - lower)
+    cell = np.arange(SIDE) // CELL_SIDE
+    first_bin = ((np.arange(len(images))[:, None, None] * CELLS + cell[:, None]) * CELLS + cell) * ORIENTATIONS
+    bins, length = lower.astype(np.int8), len(images) * CELLS * CELLS * ORIENTATIONS
+    sums = np.bincount((first_bin + bins % ORIENTATIONS).ravel(), (strength - upper_share).ravel(), length)
+    sums += np.bincount((first_bin + (bins + 1) % ORIENTATIONS).ravel(), upper_share.ravel(), length)
+    histograms = sums.astype(np.float32).reshape(-1, CELLS, CELLS, ORIENTATIONS)
+    return np.sqrt(histograms / (histograms.mean(axis=(1, 2, 3), keepdims=True) + 1e-3))

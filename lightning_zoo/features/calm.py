@@ -1,0 +1,65 @@
+"""A person's calmest frames, and how much pain even those show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from lightning_zoo.features.encoder import Arrays
+from lightning_zoo.solvers.bag_regression import BagRegression, linear_scores
+from zoo_data.examples import Example, balancing_weights, stacked_bags
+from zoo_data.task import Task
+
+SHARPNESS, PENALTY = 2.0, 0.3
+FOLDS = 3
+SMOOTHED_FRAMES = 5
+CALMEST_SHARE = 0.2
+CALM_BAND = 0.15  # as a share of the scale
+
+
+@dataclass(frozen=True)
+class Calm:
+    """`frames` marks each video's calm rows, and `rises` says by how many levels each row scores above them.
+
+    `pain` is the level that the calm frames themselves seem to show: 0, unless they look unlike any calm stranger.
+    """
+
+    frames: list[np.ndarray]
+    rises: list[np.ndarray]
+    pain: float
+
+
+def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
+    """A linear scorer of unreferenced rows, and what it makes of the calm faces of people whom it has not seen."""
+    scorer = _fit_scorer(people, task)
+    strangers = []
+    for fold in range(folds := min(FOLDS, len(people))):
+        others = [own for number, own in enumerate(people) if number % folds != fold]
+        blind = _fit_scorer(others, task) if others else scorer
+        strangers += [_calmest(blind, [e.features for e in own], task)[2] for own in people[fold::folds]]
+    return {"calm_scorer": scorer, "calm_scores": np.array([np.median(strangers), np.std(strangers)])}
+
+
+def find_calm(fitted: Arrays, rows: Sequence[np.ndarray], task: Task) -> Calm:
+    """From the unreferenced rows of one person's videos."""
+    scores, frames, level = _calmest(fitted["calm_scorer"], rows, task)
+    usual, spread = fitted["calm_scores"]
+    excess = level - usual
+    belief = np.clip(excess / (spread + 1e-6) - 1, 0, 1)
+    return Calm(frames, [own - level for own in scores], float(belief * excess))
+
+
+def _fit_scorer(people: Sequence[Sequence[Example]], task: Task) -> np.ndarray:
+    rows, bags, levels = stacked_bags([example for own in people for example in own])
+    sharpness = 0 if task.labelling.label_means == "overall" else SHARPNESS
+    return BagRegression(rows, bags, levels, balancing_weights(levels, 0.5)).solve(sharpness, PENALTY)
+
+
+def _calmest(
+    scorer: np.ndarray, rows: Sequence[np.ndarray], task: Task
+) -> tuple[list[np.ndarray], list[np.ndarray], float]:
+    scores = [uniform_filter1d(linear_scores(scorer, own), SMOOTHED_FRAMES) for own in rows]
+    every = np.concatenate(scores)
+    limit = np.quantile(every, CALMEST_SHARE) + CALM_BAND * (task.scale.levels - 1)
+    return scores, [own <= limit for own in scores], float(every[every <= limit].mean())

@@ -1,0 +1,49 @@
+"""A frozen network's view of each frame."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lightning_zoo.nn.backbones import Weights, build_backbone
+from zoo_data.errors import InputError
+from zoo_data.files import fingerprint
+
+BATCH = 64
+
+
+class Embedder:
+    """`identity` is a digest of the network's weights."""
+
+    def __init__(self, backbone: str, weights: Weights, size: int) -> None:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # random weights must be the same ones next time
+            try:
+                network = build_backbone(backbone, size, weights)
+            except InputError as error:
+                raise InputError(str(error).replace("--model.", "--model.features.")) from None
+        digest = hashlib.sha256()
+        for tensor in network.state_dict().values():
+            digest.update(tensor.numpy().tobytes())
+        self.identity = digest.hexdigest()
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.network = network.to(self.device).eval()
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        clips = torch.from_numpy(images).to(self.device).permute(0, 3, 1, 2)[:, :, None]
+        with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+            return torch.cat([self.network(batch / 255)[:, 0] for batch in clips.split(BATCH)]).cpu().numpy()
+
+
+def embedder(backbone: str, weights: str, size: int) -> Embedder:
+    if weights in ("pretrained", "random"):
+        return _loaded(backbone, weights, size, None)
+    file = Path(weights)
+    return _loaded(backbone, file, size, fingerprint([file]) if file.is_file() else None)
+
+
+@lru_cache(maxsize=1)
+def _loaded(backbone: str, weights: Weights, size: int, content: str | None) -> Embedder:
+    return Embedder(backbone, weights, size)

@@ -1,0 +1,109 @@
+"""Raw features, z-scored and reduced to their principal components."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from lightning_zoo.features.encoder import Arrays, Encoder, Features
+from lightning_zoo.features.raw import RawFeatures, chunks, openface_file
+from zoo_data.errors import InputError
+from zoo_data.faces.template import TEMPLATE
+from zoo_data.labelled import Video
+
+SAMPLED_FRAMES = 8000
+
+
+class Projection(Encoder):
+    """Components keep their relative spread, and their mean variance is 1."""
+
+    def __init__(self, options: Features, size: int) -> None:
+        self.options, self.raw = options, RawFeatures(options, size)
+
+    def describe(self) -> str:
+        options = self.options
+        return f"{options.backbone} embedding" if options.kind == "embedding" else options.kind
+
+    def collect(self, videos: Iterable[Video]) -> None:
+        for video in videos:
+            if video.timeline.has_face.any():
+                self.raw.of(video)
+
+    def fit(self, videos: Sequence[Video]) -> Arrays:
+        self._require_own_files(videos)
+        fitted = {
+            "own_landmarks": np.array(all(video.landmarks for video in videos)),
+            "network": np.frombuffer(self.raw.network.encode(), np.uint8),
+        }
+        parts = []
+        for video, rows in zip(videos, sampled_rows(videos, SAMPLED_FRAMES), strict=True):
+            parts.append(self._raw(fitted, video)[rows])
+            self._require_width(video, parts[-1], parts[0].shape[1])
+        sample = np.concatenate(parts)
+        if not len(sample := sample[np.isfinite(sample).all(axis=1)]):
+            raise InputError(f"No training frame has {self.describe()} features. Choose another --model.features.kind.")
+        mean, spread = sample.mean(axis=0), sample.std(axis=0)
+        # A feature that hardly varies in training must not explode on a new person.
+        fitted |= {"mean": mean, "spread": np.maximum(spread, 0.01 * np.median(spread) + 1e-6)}
+        if self.options.components:
+            count = min(self.options.components, *sample.shape)
+            _, strengths, axes = randomized_svd((sample - mean) / fitted["spread"], count, n_iter=3, random_state=0)
+            fitted["axes"] = (axes.T / (np.sqrt(np.mean(strengths**2) / len(sample)) or 1)).astype(np.float32)
+        return fitted
+
+    def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
+        if fitted["network"].tobytes().decode() != self.raw.network:
+            raise InputError(
+                f"The {self.options.backbone} weights ({self.options.weights}) are not those that the run was trained "
+                "with. Restore that file or that release of timm and PyTorch, or train again."
+            )
+        self._require_own_files(videos)
+        return [self._project(fitted, video) for video in videos]
+
+    def _project(self, fitted: Arrays, video: Video) -> np.ndarray:
+        raw = self._raw(fitted, video)
+        self._require_width(video, raw, len(fitted["mean"]))
+        scaled = ((rows - fitted["mean"]) / fitted["spread"] for rows in chunks(raw))
+        rows = np.concatenate([part @ fitted["axes"] if "axes" in fitted else part for part in scaled])
+        known = np.isfinite(rows).all(axis=1)
+        if not known.any():
+            raise InputError(f"No frame of {video.name} has {self.describe()} features. Mend them, or leave it out.")
+        if not known.all():
+            for column in rows.T:
+                column[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), column[known])
+        return rows
+
+    def _raw(self, fitted: Arrays, video: Video) -> np.ndarray:
+        if self.options.kind != "landmarks":
+            return self.raw.of(video)
+        if fitted["own_landmarks"] and not video.landmarks:
+            raise InputError(
+                f"The run was trained on its corpus's own landmarks, and {video.name} has none: a detector finds only "
+                f"{len(TEMPLATE)}. For new videos, train with another --model.features.kind."
+            )
+        return self.raw.of(video if fitted["own_landmarks"] else replace(video, landmarks=None))
+
+    def _require_width(self, video: Video, rows: np.ndarray, width: int) -> None:
+        if rows.shape[1] != width:
+            raise InputError(
+                f"{video.name} has {rows.shape[1]} {self.describe()} features a frame, and training has {width}. "
+                "Make them in the same way for all videos."
+            )
+
+    def _require_own_files(self, videos: Sequence[Video]) -> None:
+        owners: dict[object, Video] = {}
+        for video in videos if self.options.kind == "openface" else ():
+            file = openface_file(video, self.options.folder)
+            if (owner := owners.setdefault(file, video)).path != video.path:
+                raise InputError(
+                    f"{owner.name} and {video.name} would share {file}. Rename one, or keep each file beside its video."
+                )
+
+
+def sampled_rows(videos: Sequence[Video], most: int) -> list[np.ndarray]:
+    """For each video, its part of up to `most` rows that are spread evenly over all of them."""
+    edges = np.cumsum([0, *(len(video.face_frames) for video in videos)])
+    chosen = np.linspace(0, edges[-1] - 1, min(most, edges[-1])).round().astype(int)
+    parts = np.split(chosen, np.searchsorted(chosen, edges[1:-1]))
+    return [part - first for part, first in zip(parts, edges, strict=False)]

@@ -1,0 +1,124 @@
+"""Features as their kind computes them, cached beside the crops."""
+
+import hashlib
+import inspect
+import struct
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from lightning_zoo.features.embedding import embedder
+from lightning_zoo.features.encoder import Features
+from lightning_zoo.registry import FEATURES
+from zoo_data.errors import InputError
+from zoo_data.files import cache_folder, digest, fingerprint, replacing
+from zoo_data.labelled import Video
+
+FEATURE_VERSION = 1  # raise it with any change that alters built-in features, so that stored ones are made again
+CHUNK = 256
+FOOTER = struct.Struct("<II")  # dimensions, the rows' checksum
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Some frames of one video, all with a face. A kind of features turns them into an array with a row for each."""
+
+    video: Video
+    numbers: np.ndarray
+    options: Features
+
+    @cached_property
+    def images(self) -> np.ndarray:
+        """RGB crops, uint8 (frames, size, size, 3)."""
+        return self.video.crops.read(self.numbers)
+
+
+class RawFeatures:
+    def __init__(self, options: Features, size: int) -> None:
+        self.options, self.size, self.extract = options, size, FEATURES.named(options.kind)
+
+    @cached_property
+    def network(self) -> str:
+        """A digest of the weights behind an embedding."""
+        options = self.options
+        return embedder(options.backbone, options.weights, self.size).identity if options.kind == "embedding" else ""
+
+    def of(self, video: Video) -> np.ndarray:
+        """(ticks with a face, dimensions), mapped from disk. A row with NaN is no data."""
+        path = cache_folder("features") / f"{self._key(video)}.features"
+        count = len(video.face_frames)
+        if (rows := _open(path, count)) is None:
+            _write(path, self._compute(video))
+            if (rows := _open(path, count)) is None:
+                raise InputError(f"The features '{self.options.kind}' must give every frame equally many numbers.")
+        return rows
+
+    def _compute(self, video: Video) -> Iterator[np.ndarray]:
+        for numbers in chunks(video.face_frames):
+            rows = np.asarray(self.extract(Frames(video, numbers, self.options)), "<f4")
+            if rows.shape[:1] != numbers.shape or not rows.size:
+                raise InputError(
+                    f"The features '{self.options.kind}' have shape {rows.shape} for {len(numbers)} frames. "
+                    "Return one row for each frame."
+                )
+            yield rows.reshape(len(numbers), -1)
+
+    def _key(self, video: Video) -> str:
+        options = self.options
+        content = hashlib.sha256(video.face_frames.tobytes())
+        if video.landmarks:
+            content.update(video.landmarks.values.tobytes() + video.landmarks.at.tobytes())
+        table = fingerprint([openface_file(video, options.folder)]) if options.kind == "openface" else None
+        settings = (FEATURE_VERSION, options.kind, self._code, options.backbone, options.weights, options.folder)
+        return digest((video.crops.path.name, content.hexdigest(), table, self.network, settings))
+
+    @cached_property
+    def _code(self) -> str:
+        """So that editing a plug-in renews its features."""
+        try:
+            return digest(inspect.getsource(inspect.getmodule(self.extract) or self.extract))
+        except (OSError, TypeError):  # typed at a prompt, so nothing stored can be trusted
+            return uuid.uuid4().hex
+
+
+def chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
+    return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
+
+
+def openface_file(video: Video, folder: str | None) -> Path:
+    if video.path is None:
+        raise InputError(f"{video.name} is drawn, so has no OpenFace file. Choose another --model.features.kind.")
+    name = f"{video.path.name if video.path.is_dir() else video.path.stem}.csv"
+    places = [Path(folder) / name] if folder else []
+    places.append(video.path.with_name(name))
+    if file := next((place for place in places if place.is_file()), None):
+        return file
+    raise InputError(
+        f"{video.name} has no OpenFace file at {' or '.join(map(str, places))}. Run OpenFace's FeatureExtraction "
+        "on the video, and put the CSV file there."
+    )
+
+
+def _write(path: Path, parts: Iterable[np.ndarray]) -> None:
+    checksum = 0
+    with replacing(path, 0o600) as draft, draft.open("wb") as file:
+        for rows in parts:
+            file.write(data := rows.tobytes())
+            checksum = zlib.crc32(data, checksum)
+        file.write(FOOTER.pack(rows.shape[1], checksum))
+
+
+def _open(path: Path, count: int) -> np.ndarray | None:
+    """None where the file is absent or damaged."""
+    if not path.exists() or path.stat().st_size <= FOOTER.size:
+        return None
+    content = np.asarray(np.memmap(path, np.uint8, "r"))
+    data, (dimensions, checksum) = content[: -FOOTER.size], FOOTER.unpack(content[-FOOTER.size :].tobytes())
+    if len(data) != 4 * count * dimensions or zlib.crc32(data.data) != checksum:
+        return None
+    return data.view("<f4").reshape(count, dimensions)

@@ -1,0 +1,1 @@
+"""The mathematics of the methods that need no gradients, on plain arrays."""

@@ -1,0 +1,58 @@
+"""Linear regression in which a label belongs to a bag of rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+
+MOST_ITERATIONS = 100
+
+
+class BagRegression:
+    """Minimises the weighted mean of (a bag's smooth maximum - its label)^2, plus `penalty` |weights|^2.
+
+    The smooth maximum is the mean of the rows' scores under softmax(`sharpness` x score), so 0 gives the plain mean.
+    Coefficients are the weights followed by the intercept.
+    """
+
+    def __init__(self, rows: np.ndarray, bags: Sequence[slice], labels: np.ndarray, weights: np.ndarray) -> None:
+        self.rows, self.labels, self.weights = rows, labels, weights / weights.sum()
+        self.members = np.concatenate([np.arange(bag.start, bag.stop) for bag in bags])
+        self.sizes = np.array([bag.stop - bag.start for bag in bags])
+        self.starts = np.cumsum(self.sizes) - self.sizes
+        # Components of very unequal spread would cost L-BFGS hundreds of steps.
+        self.variances = np.append(rows[:: len(rows) // 10_000 + 1].var(axis=0), 1).astype(float)
+
+    def loss(self, coefficients: np.ndarray, sharpness: float, penalty: float) -> tuple[float, np.ndarray]:
+        """The objective and its gradient."""
+        slopes = coefficients[:-1]
+        scores = ((self.rows @ slopes.astype(self.rows.dtype)).astype(float) + coefficients[-1])[self.members]
+        shares = np.exp(sharpness * (scores - self._each(np.maximum.reduceat(scores, self.starts))))
+        shares /= self._each(np.add.reduceat(shares, self.starts))
+        pooled = np.add.reduceat(shares * scores, self.starts)
+        errors = pooled - self.labels
+        by_member = self._each(2 * self.weights * errors) * shares * (1 + sharpness * (scores - self._each(pooled)))
+        by_row = np.bincount(self.members, by_member, len(self.rows))
+        gradient = np.append(by_row.astype(self.rows.dtype) @ self.rows + 2 * penalty * slopes, by_row.sum())
+        return float(self.weights @ errors**2 + penalty * slopes @ slopes), gradient
+
+    def solve(self, sharpness: float, penalty: float) -> np.ndarray:
+        """Starts from ridge regression on the bags' means, as the smooth maximum has local minima."""
+        units = 1 / np.sqrt(self.variances + penalty)
+
+        def scaled(point: np.ndarray, sharpness: float) -> tuple[float, np.ndarray]:
+            loss, gradient = self.loss(point * units, sharpness, penalty)
+            return loss, gradient * units
+
+        point = np.zeros(len(units))
+        for stage in (0, sharpness) if sharpness and self.sizes.max() > 1 else (0,):
+            options = {"maxiter": MOST_ITERATIONS, "ftol": 1e-6}
+            point = minimize(scaled, point, (stage,), "L-BFGS-B", jac=True, options=options).x
+        return point * units
+
+    def _each(self, per_bag: np.ndarray) -> np.ndarray:
+        return np.repeat(per_bag, self.sizes)
+
+
+def linear_scores(coefficients: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return rows @ coefficients[:-1] + coefficients[-1]

@@ -1,0 +1,9 @@
+# Multiple-instance regression on gradient histograms, referenced to each person's calm face.
+model:
+  class_path: mir
+  init_args:
+    features: {kind: hog, components: 128, reference: true}
+data:
+  size: 48
+trainer:
+  max_epochs: 1
