@@ -13,7 +13,6 @@ import torch
 
 from data.clips import write_video
 from lightning_zoo.cli import main
-from lightning_zoo.runs.recipe import RECIPES
 from zoo_data.corpora import SyntheticFaces
 
 SPLITS = ("train", "train", "train", "val", "test", "test")
@@ -24,7 +23,6 @@ SHORT = (
     *("--data.batch_size", 2, "--data.source_batch_size", 2, "--logging.wandb", "disabled"),
 )
 FEW_SYNTHETIC = ("--data.target", "SyntheticFaces", "--data.target.people", 5, "--data.target.seconds", 2)
-METHOD_RECIPES = sorted([*RECIPES.glob("*.yaml"), *RECIPES.glob("paper/*.yaml")])
 
 
 @dataclass

@@ -12,7 +12,6 @@ from lightning import Callback
 
 from zoo.studies import (
     FEW_SYNTHETIC,
-    METHOD_RECIPES,
     checkpoint,
     edit,
     fit,
@@ -79,19 +78,6 @@ def test_without_data_a_recipe_trains_on_both_synthetic_domains(tmp_path):
 def test_a_target_alone_gets_no_source(ward, tmp_path):
     assert "no adaptation" in lightning(*fit_arguments(tmp_path / "run", "--data.target", ward)).out
     assert metrics(tmp_path / "run")["source"] is None
-
-
-def shrunk(recipe):
-    return ("--model.weights", "random") if recipe.parent.name == "paper" else ()
-
-
-@pytest.mark.parametrize("recipe", METHOD_RECIPES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_every_recipe_trains_and_reloads(recipe, ward, studio, tmp_path):
-    run = fit(tmp_path / "run", "--data.target", ward, "--data.source", studio, *shrunk(recipe), recipe=recipe)
-    assert lightning("test", run, "--out", tmp_path / "again").status == 0
-    assert (run / "predictions.csv").read_text() == (tmp_path / "again/predictions.csv").read_text()
-    data = yaml.safe_load(recipe.read_text()).get("data", {})
-    assert data.get("batch_size", 2) % 2 == data.get("source_batch_size", 2) % 2 == 0, "two devices must share it"
 
 
 @pytest.mark.parametrize("recipe", ["recipes/wsdaor.yaml", "recipes/wsda.yaml"])

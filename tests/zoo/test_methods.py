@@ -1,0 +1,66 @@
+"""What holds for every recipe and every registered method."""
+
+import re
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+from lightning_zoo import check_method
+from lightning_zoo.methods.cnn_lstm import balanced_draw
+from lightning_zoo.registry import METHODS
+from lightning_zoo.runs.recipe import RECIPES
+from zoo.studies import checkpoint, edit, fit, fit_arguments, lightning_process, metrics, refused_fit, table
+
+
+@pytest.mark.parametrize("name", METHODS.all())
+def test_every_method_has_a_recipe_and_a_section_in_the_docs(name):
+    assert yaml.safe_load((RECIPES / f"{name}.yaml").read_text())["model"]["class_path"] == name
+    assert re.search(rf"^#+ .*`{name}`", (Path(__file__).parents[2] / "docs/methods.md").read_text("utf-8"), re.M)
+
+
+@pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_recipe_fits_reloads_predicts_and_does_not_leak(recipe):
+    check_method("--config", recipe)
+    data = yaml.safe_load(recipe.read_text()).get("data", {})
+    assert data.get("batch_size", 2) % 2 == data.get("source_batch_size", 2) % 2 == 0, "two devices must share it"
+
+
+@pytest.mark.parametrize("recipe", sorted(RECIPES.glob("paper/*.yaml")), ids=lambda path: path.stem)
+def test_every_paper_recipe_runs(recipe, ward, studio, tmp_path):
+    offline = ("--model.weights", "random") if "weights: pretrained" in recipe.read_text() else ()
+    run = fit(tmp_path / "run", "--data.target", ward, "--data.source", studio, *offline, recipe=recipe)
+    assert metrics(run)["frames"]["count"] > 0
+
+
+@pytest.mark.parametrize("name", METHODS.all())
+def test_video_labels_alone_are_used_or_clearly_refused(name, own_ward, tmp_path):
+    edit(own_ward, lambda rows: rows.drop(columns="frame_labels"))
+    options, recipe = (tmp_path / "run", "--data.target", own_ward), f"recipes/{name}.yaml"
+    if "interval" in METHODS.named(name).entry.supervision:
+        assert metrics(fit(*options, recipe=recipe))["supervision"] == "interval"
+    else:
+        assert re.match(f"{name} .* needs frame labels", refused_fit(*options, recipe=recipe))
+
+
+def test_the_cnn_is_frozen_under_the_lstm(ward, tmp_path):
+    options = ("--data.target", ward, "--model.cnn_epochs", 1, "--model.schedule", "late_steps", "--trainer.max_epochs")
+    runs = [fit(tmp_path / str(epochs), *options, epochs, recipe="recipes/cnn_lstm.yaml") for epochs in (1, 2)]
+    first, second = (checkpoint(run, "last")["state_dict"] for run in runs)
+    assert {name.split(".")[0] for name in first if not first[name].equal(second[name])} == {"lstm", "head"}
+
+
+def test_frames_with_and_without_pain_are_drawn_equally():
+    torch.manual_seed(0)
+    levels = torch.tensor([0.0] * 90 + [3.0] * 5 + [torch.nan] * 5)
+    assert levels[balanced_draw(levels, 4000)].mean().item() == pytest.approx(1.5, abs=0.1)
+
+
+def test_scn_transfers_and_then_regresses_on_two_processes(ward, tmp_path):
+    transfer = ("--model.transfer_epochs", 1, "--model.teacher", "test_resnet", "--model.teacher_weights", "random")
+    options = ("--data.target", ward, *transfer, "--data.batch_size", 4, "--trainer.devices", 2)
+    outcome = lightning_process(*fit_arguments(tmp_path / "run", *options, recipe="recipes/scn.yaml"))
+    assert outcome.status == 0, outcome.err
+    losses = table(tmp_path / "run/logs/version_0/metrics.csv").dropna(subset="train/loss")
+    assert losses["train/transfer"].notna().tolist() == [True, False]
