@@ -1,0 +1,70 @@
+"""MI-DORF: multi-instance dynamic ordinal random fields."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import Any, Literal
+
+import numpy as np
+from jsonargparse.typing import PositiveFloat, PositiveInt
+
+from lightning_zoo.features.encoder import Arrays
+from lightning_zoo.methods.maximum import MaximumMethod
+from lightning_zoo.methods.solved import Setting
+from lightning_zoo.registry import register
+from lightning_zoo.solvers.midorf import Field, fields, marginals
+from zoo_data.errors import InputError
+from zoo_data.examples import Example
+
+
+@register(
+    "midorf",
+    paper="Ruiz, Rudovic, Binefa and Pantic 2016",
+    supervision=("window", "interval"),
+    departures="Overlapping windows are thinned; long videos are scored in pieces; frames get their expected level.",
+)
+class MIDORF(MaximumMethod):
+    """Frames have hidden ordinal levels that form a chain, and the highest of them is the bag's label.
+
+    Args:
+        penalty: Weights of the squared parameters, for validation to choose among.
+        iterations: The most L-BFGS iterations for each penalty.
+        decoding: A frame's score is its expected level, or its likeliest as in the paper.
+    """
+
+    def __init__(
+        self,
+        penalty: Sequence[PositiveFloat] = (100.0, 10.0, 1.0, 0.1),
+        iterations: PositiveInt = 60,
+        decoding: Literal["expected", "likeliest"] = "expected",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if not penalty:
+            raise InputError("--model.penalty needs at least one number.")
+        self.penalty, self.iterations, self.decoding = sorted(penalty, reverse=True), iterations, decoding
+
+    def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
+        chosen = [(example.features[rows], level) for example in examples for rows, level in thinned(example.bags)]
+        bags, labels = [bag for bag, _ in chosen], np.array([level for _, level in chosen])
+        path = fields(bags, labels, self.task.scale.levels, self.penalty, self.iterations)
+        for penalty, field in zip(self.penalty, path, strict=True):
+            yield {"penalty": penalty}, field._asdict() | {"longest_bag": np.array(max(map(len, bags)))}
+
+    def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
+        # A bag's level draws all of its frames towards it, which was only learnt for bags up to this length.
+        pieces = np.array_split(features, ceil(len(features) / solution["longest_bag"]))
+        chances = np.concatenate(marginals(Field(*(solution[name] for name in Field._fields)), pieces))
+        if self.decoding == "likeliest":
+            return chances.argmax(axis=1)
+        return chances @ np.arange(chances.shape[1])
+
+
+def thinned(bags: Sequence[tuple[slice, float]]) -> list[tuple[slice, float]]:
+    """Without bags that mostly repeat the last one kept: each costs a pass of its own, and says little that is new."""
+    kept: list[tuple[slice, float]] = []
+    for rows, level in bags:
+        last = kept[-1][0] if kept else slice(0, 0)
+        shared = min(rows.stop, last.stop) - max(rows.start, last.start)
+        if 2 * shared <= max(rows.stop - rows.start, last.stop - last.start) or level != kept[-1][1]:
+            kept.append((rows, level))
+    return kept

@@ -1,0 +1,9 @@
+# MI-DORF on the features that mir has.
+model:
+  class_path: midorf
+  init_args:
+    features: {kind: hog, components: 128, reference: true}
+data:
+  size: 48
+trainer:
+  max_epochs: 1
