@@ -16,6 +16,8 @@ FOLDS = 3
 SMOOTHED_FRAMES = 5
 CALMEST_SHARE = 0.2
 CALM_BAND = 0.15  # as a share of the scale
+TELLING_RISE = (0.25, 0.5)  # likewise
+UNUSUAL_SPREADS = (0.5, 1.5)
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,12 @@ def find_calm(fitted: Arrays, rows: Sequence[np.ndarray], task: Task) -> Calm:
     """From the unreferenced rows of one person's videos."""
     scores, frames, level = _calmest(fitted["calm_scorer"], rows, task)
     usual, spread = fitted["calm_scores"]
-    excess = level - usual
-    belief = np.clip(excess / (spread + 1e-6) - 1, 0, 1)
-    return Calm(frames, [own - level for own in scores], float(belief * excess))
+    rises = [own - level for own in scores]
+    # Some faces look pained at rest, so the score alone is trusted by degrees. A face that goes on to rise through
+    # much of the scale cannot have started high on it.
+    unusual = np.interp((level - usual) / (spread + 1e-6), UNUSUAL_SPREADS, (0, 1))
+    steady = np.interp(max(own.max() for own in rises) / (task.scale.levels - 1), TELLING_RISE, (1, 0))
+    return Calm(frames, rises, float(unusual * steady * (level - usual)))
 
 
 def _fit_scorer(people: Sequence[Sequence[Example]], task: Task) -> np.ndarray:

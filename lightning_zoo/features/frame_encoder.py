@@ -51,6 +51,10 @@ class FrameEncoder(Encoder):
         reference = _calm_face(faces, calm) - calm.pain * fitted["change_per_level"]
         return [np.hstack([rows - reference, rows]) for rows in faces]
 
+    def calm(self, fitted: Arrays, videos: Sequence[Video]) -> Calm:
+        """The calm frames of one person's videos, for encoders that make a reference of their own."""
+        return find_calm(fitted, self.projection.encode(fitted, videos), self.task)
+
 
 def _calm_face(faces: Sequence[np.ndarray], calm: Calm) -> np.ndarray:
     return np.concatenate(faces)[np.concatenate(calm.frames)].mean(axis=0)
