@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from rich.progress import Progress
-from rich.table import Table
 
 from lightning_zoo.evaluation.bag_score import bag_score
 from lightning_zoo.evaluation.tables import DECIMALS
@@ -67,9 +66,7 @@ def predict(
     origins = {Video.of(recording, crops, task.fps): recording for recording, crops in cropped.crops.items()}
 
     tables, written = [], set[Path]()
-    summary = Table("Video", "Frames", "Scored", "Mean", "Highest", "File", box=None, pad_edge=False)
-    for column in summary.columns:
-        column.overflow = "fold"
+    summary = []
     with progress_bar() as bar:
         for own in bar.track(by_person(list(origins)), description="Scoring"):
             for video, trace in zip(own, method.predict_videos(own), strict=True):
@@ -77,11 +74,11 @@ def predict(
                 tables.append(pd.DataFrame({"video": video.name, **dict(table.items())}))
                 if out:
                     path = _write(table, origins[video], task, Path(out), written, overlay, bar)
-                    summary.add_row(video.name, f"{len(trace):,}", *_outcome(video, trace), path.name)
+                    summary.append(f"{video.name} -> {path.name}: {_outcome(video, trace)}")
     if out and tables:
         made_up = " It has seen synthetic faces only." if task.synthetic else ""
         console().print(f"{trained.record.method}, on the scale {task.scale}.{made_up}")
-        console().print(summary)
+        console().print("\n".join(summary))
         console().print(f"Files: {out}")
     frames = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     if cropped.problems:
@@ -106,11 +103,10 @@ def _frame_rows(video: Video, trace: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns | boxes | {"prediction": trace}).round(DECIMALS)
 
 
-def _outcome(video: Video, trace: np.ndarray) -> list[str]:
+def _outcome(video: Video, trace: np.ndarray) -> str:
     share = video.crops.has_face.mean()
-    if not share:
-        return ["0%", "", ""]
-    return [f"{share:.1%}", f"{np.nanmean(trace):.2f}", f"{bag_score(trace, video.times):.2f}"]
+    levels = f", mean {np.nanmean(trace):.2f}, highest {bag_score(trace, video.times):.2f}" if share else ""
+    return f"{share:.1%} of {len(trace):,} frames scored{levels}"
 
 
 def _write(

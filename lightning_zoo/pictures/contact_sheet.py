@@ -52,7 +52,7 @@ def _labels(video: Video) -> np.ndarray:
 
 def _track(video: Video, shades: np.ndarray) -> np.ndarray:
     frames, width = len(video.crops), FACES * SIDE
-    faces = np.hstack(list(video.crops.read(np.linspace(0, frames - 1, FACES).round().astype(int))))
+    faces = np.hstack(list(video.crops.read((2 * np.arange(FACES) + 1) * frames // (2 * FACES))))
     # Each column sums up its frames, so that a short gap or peak in a long video still shows.
     starts = np.arange(width) * frames // width
     seen = np.minimum.reduceat(video.crops.has_face, starts)

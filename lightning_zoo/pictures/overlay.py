@@ -18,7 +18,8 @@ LONG_SIDE = (480, 1280)
 PANEL_HEIGHT, MARGIN = 100, 12
 SECONDS_SHOWN = 10
 CLOCK = Fraction(1, 90_000)
-CALM, PAIN, WHITE, GREY = (110, 200, 70), (50, 60, 235), (255, 255, 255), (110, 110, 110)
+WHITE, GREY = (255, 255, 255), (110, 110, 110)
+GREEN_TO_RED = np.array([(80, 175, 40), (0, 150, 245), (40, 40, 225)])
 
 
 def write_overlay(frames: Iterable[Frame], table: pd.DataFrame, scale: Scale, path: Path) -> None:
@@ -52,10 +53,11 @@ def _write(picture: np.ndarray, text: str, corner: tuple[int, int], size: float,
 
 
 def _draw_face(picture: np.ndarray, box: np.ndarray, prediction: float, share: float) -> None:
+    colour: tuple[int, ...]
     text, colour, (left, top) = "no face", GREY, (MARGIN, 0)
     if not np.isnan(prediction):
         left, top, width, height = box.round().astype(int).tolist()
-        text, colour = f"{prediction:.1f}", tuple(np.add(CALM, share * np.subtract(PAIN, CALM)).tolist())
+        text, colour = f"{prediction:.1f}", tuple(int(np.interp(share, [0, 0.5, 1], blend)) for blend in GREEN_TO_RED.T)
         cv2.rectangle(picture, (left, top), (left + width, top + height), colour, 2)
     (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.7, 1)
     left, bottom = max(left, 0), max(top, height + MARGIN)
