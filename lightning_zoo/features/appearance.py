@@ -2,10 +2,13 @@
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 CELLS, ORIENTATIONS = 12, 8
 CELL_SIDE = 4
 SIDE = CELLS * CELL_SIDE
+CELL_BLUR = 0.5  # so that an edge passes smoothly from one cell to the next
+FACE_CELLS = np.s_[:, 1:, 2:-2]  # hair, ears and background would only tell people apart
 
 
 def grey(images: np.ndarray, side: int) -> np.ndarray:
@@ -24,7 +27,7 @@ def standardised(images: np.ndarray) -> np.ndarray:
 
 
 def gradient_histograms(images: np.ndarray) -> np.ndarray:
-    """Grey (frames, SIDE, SIDE) -> (frames, CELLS, CELLS, ORIENTATIONS): edge strength by place and direction."""
+    """Grey (frames, SIDE, SIDE) -> (frames, rows, columns, bins): edge strength by direction, then by slant alone."""
     down, across = np.gradient(images, axis=(1, 2))
     strength = np.sqrt(down * down + across * across)
     direction = np.arctan2(down, across) * np.float32(ORIENTATIONS / (2 * np.pi))
@@ -36,4 +39,6 @@ def gradient_histograms(images: np.ndarray) -> np.ndarray:
     sums = np.bincount((first_bin + bins % ORIENTATIONS).ravel(), (strength - upper_share).ravel(), length)
     sums += np.bincount((first_bin + (bins + 1) % ORIENTATIONS).ravel(), upper_share.ravel(), length)
     histograms = sums.astype(np.float32).reshape(-1, CELLS, CELLS, ORIENTATIONS)
+    histograms = gaussian_filter(histograms, (0, CELL_BLUR, CELL_BLUR, 0))[FACE_CELLS]
+    histograms = np.concatenate([histograms, np.add(*np.split(histograms, 2, axis=-1))], axis=-1)
     return np.sqrt(histograms / (histograms.mean(axis=(1, 2, 3), keepdims=True) + 1e-3))

@@ -16,7 +16,7 @@ FOLDS = 3
 SMOOTHED_FRAMES = 5
 CALMEST_SHARE = 0.2
 CALM_BAND = 0.15  # as a share of the scale
-TELLING_RISE = (0.25, 0.5)  # likewise
+TELLING_RISE = (0.25, 0.45)  # likewise
 UNUSUAL_SPREADS = (0.5, 1.5)
 
 

@@ -12,6 +12,9 @@ from zoo_data.labelled import Video
 from zoo_data.steps import by_person
 from zoo_data.task import Task
 
+# Faces differ more between people than with pain, so at full weight a method learns who the training people are.
+UNREFERENCED_WEIGHT = 0.2
+
 
 class FrameEncoder(Encoder):
     """With a reference, a row's first half is the change from the person's calm face, and its second the face."""
@@ -49,7 +52,7 @@ class FrameEncoder(Encoder):
             return faces
         calm = find_calm(fitted, faces, self.task)
         reference = _calm_face(faces, calm) - calm.pain * fitted["change_per_level"]
-        return [np.hstack([rows - reference, rows]) for rows in faces]
+        return [np.hstack([rows - reference, UNREFERENCED_WEIGHT * rows]) for rows in faces]
 
     def calm(self, fitted: Arrays, videos: Sequence[Video]) -> Calm:
         """The calm frames of one person's videos, for encoders that make a reference of their own."""
