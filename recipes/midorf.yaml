@@ -5,5 +5,3 @@ model:
     features: {kind: hog, components: 128, reference: true}
 data:
   size: 48
-trainer:
-  max_epochs: 1

@@ -36,7 +36,7 @@ class BORMIR(SolvedMethod):
     def __init__(
         self,
         penalty: Sequence[PositiveFloat] = (500.0, 50.0, 5.0),
-        score_smoothing: Sequence[NonNegativeFloat] = (3.0, 0.3, 0.03),
+        score_smoothing: Sequence[NonNegativeFloat] = (0.3, 0.03),
         relevance_smoothing: NonNegativeFloat = 1.0,
         increment_penalty: PositiveFloat = 1.0,
         rounds: PositiveInt = 20,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import ceil
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from jsonargparse.typing import PositiveFloat, PositiveInt
@@ -20,7 +20,7 @@ from zoo_data.examples import Example
     "midorf",
     paper="Ruiz, Rudovic, Binefa and Pantic 2016",
     supervision=("window", "interval"),
-    departures="Overlapping windows are thinned; long videos are scored in pieces; frames get their expected level.",
+    departures="Overlapping windows are thinned, and videos are scored in pieces as long as the longest bag.",
 )
 class MIDORF(MaximumMethod):
     """Frames have hidden ordinal levels that form a chain, and the highest of them is the bag's label.
@@ -28,20 +28,18 @@ class MIDORF(MaximumMethod):
     Args:
         penalty: Weights of the squared parameters, for validation to choose among.
         iterations: The most L-BFGS iterations for each penalty.
-        decoding: A frame's score is its expected level, or its likeliest as in the paper.
     """
 
     def __init__(
         self,
-        penalty: Sequence[PositiveFloat] = (100.0, 10.0, 1.0, 0.1),
-        iterations: PositiveInt = 60,
-        decoding: Literal["expected", "likeliest"] = "expected",
+        penalty: Sequence[PositiveFloat] = (30.0, 10.0, 1.0),
+        iterations: PositiveInt = 150,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         if not penalty:
             raise InputError("--model.penalty needs at least one number.")
-        self.penalty, self.iterations, self.decoding = sorted(penalty, reverse=True), iterations, decoding
+        self.penalty, self.iterations = sorted(penalty, reverse=True), iterations
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
         chosen = [(example.features[rows], level) for example in examples for rows, level in thinned(example.bags)]
@@ -53,10 +51,8 @@ class MIDORF(MaximumMethod):
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
         # A bag's level draws all of its frames towards it, which was only learnt for bags up to this length.
         pieces = np.array_split(features, ceil(len(features) / solution["longest_bag"]))
-        chances = np.concatenate(marginals(Field(*(solution[name] for name in Field._fields)), pieces))
-        if self.decoding == "likeliest":
-            return chances.argmax(axis=1)
-        return chances @ np.arange(chances.shape[1])
+        field = Field(*(solution[name] for name in Field._fields))
+        return np.concatenate(marginals(field, pieces)).argmax(axis=1)
 
 
 def thinned(bags: Sequence[tuple[slice, float]]) -> list[tuple[slice, float]]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import solve_banded
 
 GAP = 1e-9
-MOST_STEPS = 100
+MOST_STEPS = 200
 CENTRING = 0.1
 SHORT_OF_THE_EDGE = 0.99
 
@@ -17,7 +17,8 @@ class BoxProgrammes:
 
         sum_t stiffness_t (x_t - rest)^2 + sum_t links_t (x_(t+1) - x_t)^2 + weight (forms_0 . x - targets_0)^2
 
-    subject to forms_k . x = targets_k for every later k. `links` is 0 at the end of each stretch.
+    subject to forms_k . x = targets_k for every later k, which some constant x inside the box must satisfy.
+    `links` is 0 at the end of each stretch.
     """
 
     sizes: np.ndarray  # (programme,)
@@ -40,8 +41,10 @@ class BoxProgrammes:
             return values.repeat(self.sizes, axis=-1)
 
         signs = np.array([[1.0], [-1.0]])
-        slack = np.full((2, self.sizes.sum()), 0.5)  # x and 1 - x
-        prices, multipliers = np.ones_like(slack) / spread(self.sizes), np.zeros_like(self.targets)
+        x = spread(self.targets[-1] / total(forms[-1]))
+        slack, multipliers = np.stack([x, 1 - x]), np.zeros_like(self.targets)
+        # A barrier that starts out weak beside the error jams the steps against the edges.
+        prices = spread(1 + self.weight * (total(forms[0] * x) - self.targets[0]) ** 2) / slack
         bands = np.stack([-2 * np.roll(links, 1), links, -2 * links])
         for _ in range(MOST_STEPS):
             x, gap = slack[0], total((slack * prices).sum(axis=0))

@@ -77,7 +77,7 @@ class Booster:
             votes = np.where(self.bins[feature] > cut, 1.0, -1.0)
             step = sign * self._line_search(margins, sign * votes, targets)
             margins += step * votes
-            yield Stump(int(feature), self.cuts[feature, cut], step)
+            yield Stump(int(feature), float(self.cuts[feature, cut]), step)
 
     def _line_search(self, margins: np.ndarray, votes: np.ndarray, targets: np.ndarray) -> float:
         best = minimize_scalar(

@@ -51,6 +51,12 @@ def test_relevances_are_as_good_as_a_general_solvers(size):
         np.testing.assert_allclose(a, best.x, atol=1e-4)
 
 
+def test_a_peak_out_of_reach_gets_the_upper_half_of_a_long_segment():
+    problem = Problem([Segment(np.linspace(0, 1, 2000)[:, None], 0, 20)], RHO, GAMMA, ETA)
+    (a,) = problem.best_relevances(np.array([1.0, 0]))
+    np.testing.assert_allclose(1000 * a[np.r_[:900, 1100:2000]], np.repeat([0, 1], 900), atol=1e-3)
+
+
 def test_weights_are_the_minimum_for_their_relevances():
     problem = drawn(ENDS)
     relevances = problem.best_relevances(np.ones(4))
