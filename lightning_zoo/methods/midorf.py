@@ -20,7 +20,7 @@ from zoo_data.examples import Example
     "midorf",
     paper="Ruiz, Rudovic, Binefa and Pantic 2016",
     supervision=("window", "interval"),
-    departures="Overlapping windows are thinned, and videos are scored in pieces as long as the longest bag.",
+    departures="Starts from a MIR fit; overlapping windows are thinned; long videos are scored in pieces.",
 )
 class MIDORF(MaximumMethod):
     """Frames have hidden ordinal levels that form a chain, and the highest of them is the bag's label.

@@ -7,11 +7,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, ndtr, softmax
 
+from lightning_zoo.solvers.bag_regression import BagRegression
+
 # With this floor under a level's probability and this bound on log-weights, rescaling at each frame keeps the sums
 # in range, and is much faster than working in logarithms.
 LEAST_PROBABILITY = 1e-100
 LOG_BOUND = 20.0
 NUMBERS_AT_ONCE = 2**25
+STARTING_RANGE = 15.0  # of a scale of six or more levels, in units of the noise
 
 
 class Field(NamedTuple):
@@ -150,13 +153,22 @@ def objective(
     return loss, np.concatenate([by_direction, by_gaps, by_transitions.ravel(), [by_bonus]])
 
 
+def _start(bags: Sequence[np.ndarray], labels: np.ndarray, levels: int) -> np.ndarray:
+    """From multiple-instance regression. From zero, the fit tells bags apart by their means and misplaces the pain."""
+    edges = np.cumsum([0, *map(len, bags)])
+    regression = BagRegression(np.concatenate(bags), list(map(slice, edges, edges[1:])), labels, np.ones(len(bags)))
+    *slopes, intercept = regression.solve(sharpness=5, penalty=0.1)
+    gap = STARTING_RANGE / max(levels - 1, 5)
+    return np.r_[gap * np.array([*slopes, 0.5 - intercept]), np.full(levels - 2, np.log(gap)), np.zeros(levels**2 + 1)]
+
+
 def fields(
     bags: Sequence[np.ndarray], labels: np.ndarray, levels: int, penalties: Sequence[float], iterations: int
 ) -> Iterator[Field]:
     """A fit for each penalty, which starts from the one before. A label between two levels counts for both."""
     targets = (1 - np.abs(np.arange(levels)[:, None] - labels)).clip(0)
     dimensions = bags[0].shape[1]
-    vector = np.zeros(dimensions + levels**2 + levels)
+    vector = _start(bags, labels, levels)
     bounds = [(None, None)] * (dimensions + 1) + [(-LOG_BOUND, LOG_BOUND)] * (len(vector) - dimensions - 1)
     for penalty in penalties:
         arguments, options = (bags, targets, penalty), {"maxiter": iterations}
