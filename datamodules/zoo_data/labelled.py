@@ -12,7 +12,8 @@ from zoo_data.corpus import FrameTable, Recording
 from zoo_data.errors import InputError
 from zoo_data.scale import Scale
 from zoo_data.store import Crops
-from zoo_data.timeline import STILLS_FPS, Timeline, frame_rate
+from zoo_data.timeline import Timeline, frame_rate
+from zoo_data.video.frame import DEFAULT_FPS
 
 Supervision = Literal["window", "interval", "peaks", "frame", "none"]
 
@@ -46,7 +47,7 @@ class Video:
     def of(cls, recording: Recording, crops: Crops, fps: float | None, rating_covers: str | None = None) -> Self:
         """With all of the recording's frame labels, and its rated intervals as bags. No `fps` keeps its own."""
         times = frame_times(recording, crops)
-        timeline = Timeline(times, crops.has_face, fps or frame_rate(times) or STILLS_FPS)
+        timeline = Timeline(times, crops.has_face, fps or frame_rate(times) or DEFAULT_FPS)
         table = recording.frame_labels
         labels = align(table, times, recording.name) if table else np.full(len(times), np.nan)
         bags = []

@@ -13,12 +13,9 @@ FACE_CELLS = np.s_[:, 1:, 2:-2]  # hair, ears and background would only tell peo
 
 def grey(images: np.ndarray, side: int) -> np.ndarray:
     """RGB crops -> float32 (frames, side, side), from 0 to 255."""
-    count, size = images.shape[:2]
-    stack = cv2.cvtColor(images.reshape(-1, size, 3).astype(np.float32), cv2.COLOR_RGB2GRAY).reshape(count, size, size)
-    if size == side:
-        return stack
-    interpolation = cv2.INTER_AREA if size > side else cv2.INTER_LINEAR
-    return np.array([cv2.resize(image, (side, side), interpolation=interpolation) for image in stack])
+    interpolation = cv2.INTER_AREA if images.shape[1] > side else cv2.INTER_LINEAR
+    greys = (cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2GRAY) for image in images)
+    return np.array([cv2.resize(image, (side, side), interpolation=interpolation) for image in greys])
 
 
 def standardised(images: np.ndarray) -> np.ndarray:

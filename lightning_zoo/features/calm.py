@@ -11,20 +11,22 @@ from lightning_zoo.solvers.bag_regression import BagRegression, linear_scores
 from zoo_data.examples import Example, balancing_weights, stacked_bags
 from zoo_data.task import Task
 
-SHARPNESS, PENALTY = 2.0, 0.3
+SHARPNESS, PENALTY = 2.0, 0.5
+BALANCE, MOST_STRETCH = 0.5, 5
 FOLDS = 3
 SMOOTHED_FRAMES = 5
 CALMEST_SHARE = 0.2
-CALM_BAND = 0.15  # as a share of the scale
-TELLING_RISE = (0.25, 0.45)  # likewise
 UNUSUAL_SPREADS = (0.5, 1.5)
+# As shares of the scale:
+CALM_BAND, LEAST_SPREAD = 0.15, 0.05
+TELLING_RISE = (0.25, 0.45)
 
 
 @dataclass(frozen=True)
 class Calm:
     """`frames` marks each video's calm rows, and `rises` says by how many levels each row scores above them.
 
-    `pain` is the level that the calm frames themselves seem to show: 0, unless they look unlike any calm stranger.
+    `pain` is the level that the calm frames themselves seem to show: 0, unless that is unusual for a calm stranger.
     """
 
     frames: list[np.ndarray]
@@ -33,38 +35,48 @@ class Calm:
 
 
 def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
-    """A linear scorer of unreferenced rows, and what it makes of the calm faces of people whom it has not seen."""
+    """A linear scorer of unreferenced rows, and how far from 0 it puts the calm faces of people it has not seen."""
     scorer = _fit_scorer(people, task)
     strangers = []
     for fold in range(folds := min(FOLDS, len(people))):
         others = [own for number, own in enumerate(people) if number % folds != fold]
         blind = _fit_scorer(others, task) if others else scorer
         strangers += [_calmest(blind, [e.features for e in own], task)[2] for own in people[fold::folds]]
-    return {"calm_scorer": scorer, "calm_scores": np.array([np.median(strangers), np.std(strangers)])}
+    spread = max(np.sqrt(np.mean(np.square(strangers))), LEAST_SPREAD * (task.scale.levels - 1))
+    return {"calm_scorer": scorer, "calm_spread": np.array(spread)}
 
 
 def find_calm(fitted: Arrays, rows: Sequence[np.ndarray], task: Task) -> Calm:
     """From the unreferenced rows of one person's videos."""
-    scores, frames, level = _calmest(fitted["calm_scorer"], rows, task)
-    usual, spread = fitted["calm_scores"]
-    rises = [own - level for own in scores]
+    rises, frames, level = _calmest(fitted["calm_scorer"], rows, task)
     # Some faces look pained at rest, so the score alone is trusted by degrees. A face that goes on to rise through
     # much of the scale cannot have started high on it.
-    unusual = np.interp((level - usual) / (spread + 1e-6), UNUSUAL_SPREADS, (0, 1))
+    unusual = np.interp(level / fitted["calm_spread"], UNUSUAL_SPREADS, (0, 1))
     steady = np.interp(max(own.max() for own in rises) / (task.scale.levels - 1), TELLING_RISE, (1, 0))
-    return Calm(frames, rises, float(unusual * steady * (level - usual)))
+    return Calm(frames, rises, float(unusual * steady * level))
 
 
 def _fit_scorer(people: Sequence[Sequence[Example]], task: Task) -> np.ndarray:
+    """Coefficients under which these people's usual calm face scores 0."""
     rows, bags, levels = stacked_bags([example for own in people for example in own])
+    if not bags:
+        return np.zeros(rows.shape[1] + 1)
     sharpness = 0 if task.labelling.label_means == "overall" else SHARPNESS
-    return BagRegression(rows, bags, levels, balancing_weights(levels, 0.5)).solve(sharpness, PENALTY)
+    regression = BagRegression(rows, bags, levels, balancing_weights(levels, BALANCE))
+    scorer = regression.solve(sharpness, PENALTY)
+    # The strong penalty keeps identity out, but shrinks the scores too: stretch them back to levels.
+    covariance = np.cov(regression.pooled(scorer, sharpness), levels, ddof=0, aweights=regression.weights)
+    scorer *= np.clip(covariance[0, 1] / (covariance[0, 0] + 1e-9), 1, MOST_STRETCH)
+    scorer[-1] -= np.median([_calmest(scorer, [e.features for e in own], task)[2] for own in people])
+    return scorer
 
 
 def _calmest(
     scorer: np.ndarray, rows: Sequence[np.ndarray], task: Task
 ) -> tuple[list[np.ndarray], list[np.ndarray], float]:
+    """Each video's rises and calm rows, and the calm rows' mean score."""
     scores = [uniform_filter1d(linear_scores(scorer, own), SMOOTHED_FRAMES) for own in rows]
     every = np.concatenate(scores)
     limit = np.quantile(every, CALMEST_SHARE) + CALM_BAND * (task.scale.levels - 1)
-    return scores, [own <= limit for own in scores], float(every[every <= limit].mean())
+    level = float(every[every <= limit].mean())
+    return [own - level for own in scores], [own <= limit for own in scores], level

@@ -19,7 +19,7 @@ from zoo_data.errors import InputError
 from zoo_data.files import cache_folder, digest, fingerprint, replacing
 from zoo_data.labelled import Video
 
-FEATURE_VERSION = 3  # raise it with any change that alters built-in features, so that stored ones are made again
+FEATURE_VERSION = 4  # raise it with any change that alters built-in features, so that stored ones are made again
 CHUNK = 256
 FOOTER = struct.Struct("<II")  # dimensions, the rows' checksum
 

@@ -20,7 +20,7 @@ from zoo_data.examples import Example
 
 @register(
     "plsa",
-    paper="Zhu 2014",
+    paper="Pain expression recognition based on pLSA model",
     supervision=("frame",),
     departures="Flow starts at the calm face; by default words keep their place and topics stay tied to their levels.",
 )

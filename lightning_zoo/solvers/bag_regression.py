@@ -17,19 +17,16 @@ class BagRegression:
 
     def __init__(self, rows: np.ndarray, bags: Sequence[slice], labels: np.ndarray, weights: np.ndarray) -> None:
         self.rows, self.labels, self.weights = rows, labels, weights / weights.sum()
-        self.members = np.concatenate([np.arange(bag.start, bag.stop) for bag in bags])
         self.sizes = np.array([bag.stop - bag.start for bag in bags])
         self.starts = np.cumsum(self.sizes) - self.sizes
+        self.members = np.arange(self.sizes.sum()) + self._each(np.array([bag.start for bag in bags]) - self.starts)
         # Components of very unequal spread would cost L-BFGS hundreds of steps.
         self.variances = np.append(rows[:: len(rows) // 10_000 + 1].var(axis=0), 1).astype(float)
 
     def loss(self, coefficients: np.ndarray, sharpness: float, penalty: float) -> tuple[float, np.ndarray]:
         """The objective and its gradient."""
         slopes = coefficients[:-1]
-        scores = ((self.rows @ slopes.astype(self.rows.dtype)).astype(float) + coefficients[-1])[self.members]
-        shares = np.exp(sharpness * (scores - self._each(np.maximum.reduceat(scores, self.starts))))
-        shares /= self._each(np.add.reduceat(shares, self.starts))
-        pooled = np.add.reduceat(shares * scores, self.starts)
+        scores, shares, pooled = self._pool(coefficients, sharpness)
         errors = pooled - self.labels
         by_member = self._each(2 * self.weights * errors) * shares * (1 + sharpness * (scores - self._each(pooled)))
         by_row = np.bincount(self.members, by_member, len(self.rows))
@@ -49,6 +46,17 @@ class BagRegression:
             options = {"maxiter": MOST_ITERATIONS, "ftol": 1e-6}
             point = minimize(scaled, point, (stage,), "L-BFGS-B", jac=True, options=options).x
         return point * units
+
+    def pooled(self, coefficients: np.ndarray, sharpness: float) -> np.ndarray:
+        """Each bag's smooth maximum."""
+        return self._pool(coefficients, sharpness)[2]
+
+    def _pool(self, coefficients: np.ndarray, sharpness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        slopes = coefficients[:-1]
+        scores = ((self.rows @ slopes.astype(self.rows.dtype)).astype(float) + coefficients[-1])[self.members]
+        shares = np.exp(sharpness * (scores - self._each(np.maximum.reduceat(scores, self.starts))))
+        shares /= self._each(np.add.reduceat(shares, self.starts))
+        return scores, shares, np.add.reduceat(shares * scores, self.starts)
 
     def _each(self, per_bag: np.ndarray) -> np.ndarray:
         return np.repeat(per_bag, self.sizes)
