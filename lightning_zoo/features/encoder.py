@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from lightning_zoo.features.embedding import embedder
-from zoo_data.errors import InputError
 from zoo_data.labelled import Video
 from zoo_data.task import Task
 
@@ -53,8 +52,6 @@ class Features:
     folder: str | None = None
 
     def __post_init__(self) -> None:
-        if self.components is not None and self.components < 1:
-            raise InputError(f"--model.features.components is {self.components}. Give 1 or more, or null.")
         # A run is opened from other working folders too.
         if self.weights not in ("pretrained", "random"):
             self.weights = str(Path(self.weights).expanduser().absolute())

@@ -38,9 +38,12 @@ class MIR(SolvedMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not (sharpness and penalty):
-            raise InputError("--model.sharpness and --model.penalty each need at least one value.")
         self.sharpness, self.penalty, self.balance = sharpness, penalty, balance
+
+    def build(self) -> None:
+        if not (self.sharpness and self.penalty):
+            raise InputError("--model.sharpness and --model.penalty each need at least one value.")
+        super().build()
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
         rows, bags, levels = stacked_bags(examples)

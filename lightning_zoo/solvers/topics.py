@@ -3,10 +3,12 @@
 `counts` is (documents, words), dense or sparse. `topics` is P(word | topic), and `mixtures` is P(topic | document).
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy.sparse import csr_array
 
-Counts = np.ndarray | csr_array
+Counts: TypeAlias = np.ndarray | csr_array
 TOLERANCE, CHECK_EVERY = 1e-6, 10
 TINY = 1e-100  # keeps shares that die out from becoming subnormal numbers, which are slow
 
