@@ -21,7 +21,7 @@ class DuplicateName(InputError):
 
 
 class Registry(Generic[T]):
-    """The built-in members are those that register when the modules of `package` are imported."""
+    """The built-in members are those that register when `package` and its modules are imported."""
 
     def __init__(self, kind: str, package: str | None = None) -> None:
         self.kind, self._package = kind, package
@@ -44,7 +44,7 @@ class Registry(Generic[T]):
     def all(self) -> dict[str, T]:
         package, self._package = self._package, None
         if package:
-            for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+            for module in pkgutil.iter_modules(getattr(importlib.import_module(package), "__path__", [])):
                 importlib.import_module(f"{package}.{module.name}")
         return dict(sorted(self.members.items()))
 
@@ -63,7 +63,7 @@ class Registry(Generic[T]):
 
 
 METHODS: "Registry[type[Method]]" = Registry("method", "lightning_zoo.methods")
-BACKBONES: Registry[Any] = Registry("backbone")
+BACKBONES: Registry[Any] = Registry("backbone", "lightning_zoo.nn.backbones")
 FEATURES: Registry[Any] = Registry("kind of features", "lightning_zoo.features")
 register_backbone, register_features = BACKBONES.register, FEATURES.register
 
@@ -86,6 +86,8 @@ def register(
     def add(method: MethodType) -> MethodType:
         if not name.isidentifier() or name.startswith("_"):
             raise InputError(f"A method's name is a letter, then letters, digits and underscores, unlike '{name}'.")
+        if missing := sorted(method.__abstractmethods__):
+            raise TypeError(f"{method.__name__} must define {', '.join(missing)}")
         method.entry = Entry(name, paper, supervision, departures)
         # LightningCLI finds a class by its name and import path, so this twin has the registered name.
         twin = type(name, (method,), {"__module__": "lightning_zoo.registered", "__doc__": method.__doc__})

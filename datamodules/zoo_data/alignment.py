@@ -9,8 +9,9 @@ import numpy as np
 from zoo_data.corpus import FrameTable, Rating
 from zoo_data.errors import InputError
 from zoo_data.tables import parse_seconds
+from zoo_data.video.frame import DEFAULT_FPS
 
-STILL_SECONDS = 0.04  # how long a lone frame lasts
+STILL_SECONDS = 1 / DEFAULT_FPS  # how long a lone frame lasts
 TICK = 1e-3  # containers and tables round times to milliseconds
 # In row spacings: over a half, to bridge uneven rows, and under one, so that a missing row stays a hole.
 REACH = 0.75

@@ -18,7 +18,7 @@ from zoo_data.corpus import PARTS, Corpus
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labelled import Supervision, Video
-from zoo_data.labels import Labelling, LabelMeans, known_labels, require_on_scale, scale_of
+from zoo_data.labels import Labelling, LabelMeans, infer_scale, known_labels, require_on_scale, scale_of
 from zoo_data.opening import describe
 from zoo_data.people import People, merged, require_apart
 from zoo_data.sampling import Sampler
@@ -163,10 +163,6 @@ class BagDataModule(LightningDataModule):
             return Cohort(source, split_subjects(source, self.split_seed, test="none"))
         return Cohort(source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []})
 
-    @property
-    def cohorts(self) -> list[Cohort]:
-        return [self.cohort, *filter(None, [self.source_cohort])]
-
     def require_unseen(self, seen: People, where: str, *, validation_too: bool = True) -> None:
         require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)
         if validation_too:
@@ -175,6 +171,7 @@ class BagDataModule(LightningDataModule):
     def load(self) -> Task:
         """Crop the faces, and make the bags."""
         self.cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
+        self.left_out, self.remarks = self.cohort.left_out, list[str]()
         fps, covers = self.cohort.fps(), self.labelling.rating_covers
         train, val, self.test_videos = (self.cohort.videos(part, fps, covers) for part in PARTS)
         self.training_labels = {  # for the constant baseline alone
@@ -184,20 +181,21 @@ class BagDataModule(LightningDataModule):
         train, val = ([v.under(self.supervision, self.window, self.stride) for v in videos] for videos in (train, val))
         scale = self._scale(train)
 
-        self.training_videos = _usable(train, self.cohort, "training", labelled=self.supervision != "none")
+        self.training_videos = self._instructive(train, self.cohort, "training", labelled=self.supervision != "none")
         self.sampler = self.source_sampler = None
         if self.trains_on_target and not self.all_at_once:
             self.sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)
         if source := self.source_cohort:
             self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
+            self.left_out += source.left_out
             source_train, source_val = source.videos("train", fps, None), source.videos("val", fps, None)
             labels = np.concatenate([[], *(video.labels for video in source_train)])
             own = source.corpus.scale or scale_of(labels, f"The source {source.corpus.name} has")
-            rescaled = [video.rescaled(own, scale) for video in _usable(source_train, source, "training")]
+            rescaled = [video.rescaled(own, scale) for video in self._instructive(source_train, source, "training")]
             self.source_sampler = self._sampler(rescaled, scale, self.source_stride, 0)
             val = [video.rescaled(own, scale) for video in source_val] or val
 
-        self.validation_videos = _usable(val, self.cohort, "validation")
+        self.validation_videos = self._instructive(val, self.cohort, "validation")
         target = self.cohort.corpus
         return Task(
             scale=scale,
@@ -221,7 +219,24 @@ class BagDataModule(LightningDataModule):
             labels = np.concatenate([[], *map(known_labels, self.cohort.recordings("train"))])
             if not len(labels):
                 raise InputError("The target has no labels to take a scale from. Give one, as in --data.scale 0:10.")
-        return scale_of(labels, f"The training people of {self.cohort.corpus.name} have")
+        scale, self.remarks = infer_scale(labels, self.cohort.corpus)
+        return scale
+
+    def _instructive(self, videos: list[Video], cohort: Cohort, role: str, *, labelled: bool = True) -> list[Video]:
+        """The videos with a labelled face. The others, and ratings of faceless stretches, join `left_out`."""
+        kept = []
+        for video in videos:
+            faces = video.crops.has_face
+            blind = [bag for bag in video.bags if not faces[bag.frames.start : bag.frames.stop].any()]
+            if len(blind) < len(video.bags) or (faces & ~(labelled & np.isnan(video.labels))).any():
+                kept.append(video)
+                if blind:
+                    self.left_out.append(f"{video.name}: {len(blind)} of its {len(video.bags)} bags show no face")
+            elif faces.any():
+                self.left_out.append(f"{video.name}: no frame has both a label and a face")
+        if not kept:
+            raise InputError(f"No {role} person of {cohort.corpus.name} has a labelled face. Change the split.")
+        return kept
 
     def _sampler(self, videos: list[Video], scale: Scale, stride: int, balance: float) -> Sampler:
         return Sampler(videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation)
@@ -263,14 +278,3 @@ class BagDataModule(LightningDataModule):
 
 def _bag_labels(videos: list[Video]) -> np.ndarray:
     return np.array([bag.label for video in videos for bag in video.bags], float)
-
-
-def _usable(videos: list[Video], cohort: Cohort, role: str, *, labelled: bool = True) -> list[Video]:
-    def teaches(video: Video) -> bool:
-        has_face = video.crops.has_face
-        in_bags = any(has_face[bag.frames.start : bag.frames.stop].any() for bag in video.bags)
-        return bool(in_bags or (has_face & ~(labelled & np.isnan(video.labels))).any())
-
-    if not (usable := [video for video in videos if teaches(video)]):
-        raise InputError(f"No {role} person of {cohort.corpus.name} has a labelled face. Change the split.")
-    return usable

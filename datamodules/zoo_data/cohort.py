@@ -1,11 +1,12 @@
 """The people and videos of one run: target and source, split, checked for leaks, and then cropped."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from zoo_data.corpus import Description, Part, Recording
+from zoo_data.corpus import PARTS, Description, Part, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labelled import Video, frame_times
@@ -13,8 +14,9 @@ from zoo_data.opening import Cropped, crop_recordings
 from zoo_data.people import People, people_in
 from zoo_data.splits import Split
 from zoo_data.store import Crops
-from zoo_data.terminal import console, some_of
-from zoo_data.timeline import STILLS_FPS, frame_rate
+from zoo_data.terminal import some_of
+from zoo_data.timeline import frame_rate
+from zoo_data.video.frame import DEFAULT_FPS
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,27 @@ class Cohort:
         return replace(self, cropped=crop_recordings(self.corpus.recordings, settings))
 
     def require_usable(self, skip_unusable: bool) -> Self:
-        if self.problems:
-            listing = f"{len(self.problems)} recording(s) of {self.corpus.name} cannot be used:{some_of(self.problems)}"
-            if not (skip_unusable or self.corpus.expects_unusable):
-                raise InputError(f"{listing}\nMend or remove them, or say --data.skip_unusable true to go on without.")
-            console(stderr=True).print(f"{listing}\nGoing on without them.")
+        if self.corpus.expects_unusable:  # dead links, and their identical placeholders, are normal here
+            return self
+        if self.problems and not skip_unusable:
+            raise InputError(
+                f"{len(self.problems)} recording(s) of {self.corpus.name} cannot be used:{some_of(self.problems)}\n"
+                "Mend or remove them, or say --data.skip_unusable true to go on without."
+            )
+        first: dict[Path, tuple[Part, Recording]] = {}
+        for part in PARTS:
+            for recording, crops in self._readable(part):
+                side, twin = first.setdefault(crops.path, (part, recording))
+                if side != part and crops.has_face.any():
+                    raise InputError(
+                        f"{twin.name} ({twin.subject}, {side}) and {recording.name} ({recording.subject}, {part}) "
+                        "are the very same footage, which is a leak. Remove one, or give both the same subject."
+                    )
         return self
+
+    @property
+    def left_out(self) -> list[str]:
+        return [*self.problems, *self.corpus.unmatched]
 
     @property
     def problems(self) -> list[str]:
@@ -50,7 +67,7 @@ class Cohort:
     def fps(self) -> float:
         """The training recordings' usual frame rate."""
         rates = [rate for pair in self._readable("train") if (rate := frame_rate(frame_times(*pair)))]
-        return round(float(np.quantile(rates, 0.5, method="lower")), 2) if rates else STILLS_FPS
+        return round(float(np.quantile(rates, 0.5, method="lower")), 2) if rates else DEFAULT_FPS
 
     def videos(self, part: Part, fps: float, rating_covers: str | None) -> list[Video]:
         return [Video.of(recording, crops, fps, rating_covers) for recording, crops in self._readable(part)]

@@ -21,9 +21,12 @@ def cache_folder(name: str) -> Path:
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """Yield a draft to write, which becomes `path` only once it is complete."""
-    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
+def replacing(path: Path, mode: int = 0o666, *, locked: bool = False) -> Iterator[Path]:
+    """Yield a draft to write, which becomes `path` only once it is complete.
+
+    A writer that has `path` `locked` takes over the draft of one that was killed, so none pile up.
+    """
+    draft = path.with_name(f"{path.name}.part" if locked else f"{path.name}.{uuid.uuid4().hex[:8]}.part")
     draft.touch(mode)
     try:
         yield draft

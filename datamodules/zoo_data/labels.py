@@ -92,9 +92,9 @@ def scale_of(labels: np.ndarray, whose: str) -> Scale:
     return Scale.between(labels[0], labels[-1], whole=bool((labels == labels.round()).all()))
 
 
-def first_off_scale(corpus: Description, scale: Scale) -> str | None:
-    """Says where the first label outside the scale stands, if there is one."""
-    slack = 1e-6 * scale.step
+def first_off_scale(corpus: Description, scale: Scale, reach: float = 0) -> str | None:
+    """Says where the first label more than `reach` outside the scale stands, if there is one."""
+    slack = reach + 1e-6 * scale.step
 
     def is_off(labels: np.ndarray) -> np.ndarray:
         return (labels < scale.low - slack) | (labels > scale.high + slack)
@@ -112,3 +112,18 @@ def first_off_scale(corpus: Description, scale: Scale) -> str | None:
 def require_on_scale(corpus: Description, scale: Scale) -> None:
     if problem := first_off_scale(corpus, scale):
         raise InputError(f"{problem}. Correct it, or change --data.scale or --data.label_map.")
+
+
+def infer_scale(visible: np.ndarray, corpus: Description) -> tuple[Scale, list[str]]:
+    """The scale that the training labels span, and what a user should know about it."""
+    scale = scale_of(visible, f"The training people of {corpus.name} have")
+    # A label far from all others is likelier a slip, or a code for "missing", than a level.
+    core = np.unique(visible[~np.isnan(visible)])
+    for rest in (core[:-1], core[1:], core):
+        reach = 2 * np.ptp(rest)
+        if len(rest) > 3 and (far := first_off_scale(corpus, Scale.between(rest[0], rest[-1]), reach)):
+            raise InputError(f"{far} of the other labels. Correct it, or confirm the scale with --data.scale.")
+    remarks = [f"{off} that the training labels span."] if (off := first_off_scale(corpus, scale)) else []
+    if scale.low > 0:
+        remarks.append(f"No training label is below {scale.low:g}, so no prediction will be.")
+    return scale, [f"{remark} If the scale is wider, give --data.scale." for remark in remarks]

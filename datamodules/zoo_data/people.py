@@ -29,15 +29,14 @@ def merged(*groups: People) -> People:
 
 
 def require_apart(held_out: People, role: str, seen: People, where: str, distinct_people: bool) -> None:
-    """Stop if a held-out person was seen. With `distinct_people`, only shared footage makes two people one."""
-    if distinct_people:
-        footage = {identity for identities in seen.values() for identity in identities}
-        both = [name for name in held_out if footage.intersection(held_out[name])]
-        remedy = "Their videos are the very same. Hold out other people."
-    else:
-        names = {name.casefold() for name in seen}
-        both = [name for name in held_out if name.casefold() in names]
+    """Stop if a held-out person was seen: in the same footage or, unless `distinct_people`, by the same name."""
+    footage = {identity for identities in seen.values() for identity in identities}
+    names = set() if distinct_people else {name.casefold() for name in seen}
+    if both := [name for name in held_out if footage.intersection(held_out[name])]:
+        remedy = "The footage is the very same, whatever the names. Hold out other people."
+    elif both := [name for name in held_out if name.casefold() in names]:
         remedy = "Hold out other people or, if only the names are equal, say --data.distinct_people true."
-    if both:
-        listed = ", ".join(both[:10]) + (f" and {len(both) - 10} more" if len(both) > 10 else "")
-        raise InputError(f"{listed} would be held out for {role}, but also {where}. That is a leak. {remedy}")
+    else:
+        return
+    listed = ", ".join(both[:10]) + (f" and {len(both) - 10} more" if len(both) > 10 else "")
+    raise InputError(f"{listed} would be held out for {role}, but also {where}. That is a leak. {remedy}")

@@ -1,6 +1,7 @@
 """Fill the crop store: each recording is decoded and cropped once, on all cores."""
 
 import os
+import signal
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -92,7 +93,7 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
     if len(jobs) < 16 and all(isinstance(job.footage, Rendering) for job in jobs):
         workers = workers if sum(job.length() for job in jobs) > FEWEST_FRAMES_FOR_WORKERS else 1
     # loky never forks, which can hang after OpenCV has started threads, and needs no `__main__` guard.
-    pool = loky.ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(1,)) if workers > 1 else None
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker) if workers > 1 else None
     executor = pool or ThreadPoolExecutor(1)
     failures: dict[Path, VideoError] = {}
     waiting = iter(enumerate(jobs))
@@ -120,6 +121,11 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
     return failures
 
 
+def _start_worker() -> None:
+    cv2.setNumThreads(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the owner answers Ctrl-C, and stops its workers through the board
+
+
 def _run(job: _Job, board_file: str, slot: int, owner: int) -> None:
     """Crop one recording. The board holds each job's share done, and last a flag that says to stop."""
     board = np.memmap(board_file, np.float32, "r+")
@@ -133,7 +139,5 @@ def _run(job: _Job, board_file: str, slot: int, owner: int) -> None:
 
     with FileLock(job.path.with_suffix(".lock"), mode=0o600):
         if Crops.open(job.path, job.settings.size) is None:
-            for abandoned in job.path.parent.glob(f"{job.path.name}.*.part"):
-                abandoned.unlink()
             write_crops(job.path, watched(max(job.length(), 1)))
     board[slot] = 1

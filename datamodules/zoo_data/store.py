@@ -29,7 +29,7 @@ FOOTER = struct.Struct("<IQI")  # format, frames, the index's checksum
 
 def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
     index = bytearray()
-    with replacing(path, 0o600) as draft, draft.open("wb") as file:
+    with replacing(path, 0o600, locked=True) as draft, draft.open("wb") as file:
         for crop in crops:
             jpeg = b"" if crop.image is None else _encode(crop.image)
             row = (crop.time, crop.box, crop.landmarks, file.tell(), len(jpeg), zlib.crc32(jpeg))

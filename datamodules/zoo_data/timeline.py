@@ -5,7 +5,6 @@ import numpy as np
 # Frames this close to the model's rate (24 for 25, 29.97 for 30) are taken one for one.
 RATE_TOLERANCE = 0.1
 LONGEST_HOLD_SECONDS = 1.0
-STILLS_FPS = 25.0
 
 
 def frame_rate(times: np.ndarray) -> float | None:

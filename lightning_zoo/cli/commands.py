@@ -39,6 +39,8 @@ def run_test(arguments: list[str]) -> None:
     )
     parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
     parser.add_argument("--out", type=Path, metavar="DIR", help="by default a new folder inside the run's")
+    if arguments and arguments[0].startswith("--data"):
+        parser.error("name the run first")
     known, options = parser.parse_known_args(arguments)
     lightning_zoo.test(known.run, *options, out=known.out)
 

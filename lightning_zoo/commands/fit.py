@@ -4,25 +4,21 @@ import os
 import shutil
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
-from lightning import Callback, Trainer
-from lightning.fabric.utilities.exceptions import MisconfigurationException
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning import Trainer
 
-from lightning_zoo.evaluation.metrics import AGREEMENTS, CORRELATIONS
 from lightning_zoo.runs import loggers
-from lightning_zoo.runs.callbacks import Recorder, StepSeeds, SuspectSearch, TrainingBar, Validation
+from lightning_zoo.runs.callbacks import Recorder
 from lightning_zoo.runs.checkpoint import KEY, Record, Trained, read_checkpoint
 from lightning_zoo.runs.folder import RunFolder, new_folder, write_json
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.runs.results import about, evaluate, publish
+from lightning_zoo.runs.trainer import make_trainer
 from zoo_data.errors import InputError
 from zoo_data.people import merged
-from zoo_data.terminal import console
+from zoo_data.terminal import console, some_of
 
 # DDP runs the whole command again in each further process, which must find the same folder.
 HANDED_ON = "LIGHTNING_ZOO_RUN_FOLDER"
@@ -35,7 +31,7 @@ def fit(*arguments: str | Path) -> Path:
     config = recipe.resolved()
     named = os.environ.get(HANDED_ON) or recipe.config.out
     folder = RunFolder(Path(named or new_folder(Path("runs"), recipe.model.entry.name)))
-    trainer = _trainer(recipe, folder)
+    trainer = make_trainer(recipe, folder)
     if not named and trainer.world_size > 1 and _launched_from_outside(trainer):
         raise InputError("Processes that are started one by one must be told the same folder. Give --out.")
     if trainer.is_global_zero:
@@ -52,48 +48,6 @@ def fit(*arguments: str | Path) -> Path:
         finally:
             loggers.close(trainer.loggers)
     return folder.path
-
-
-def _trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
-    settings, stopping = recipe.config.trainer, recipe.config.early_stopping
-    if stopping.monitor not in (monitors := [f"val/{name}" for name in CORRELATIONS + AGREEMENTS]):
-        raise InputError(f"--early_stopping.monitor must be one of: {', '.join(monitors)}.")
-    if stopping.mode != (mode := "min" if stopping.monitor.endswith("mae") else "max"):
-        raise InputError(f"Watching {stopping.monitor} needs --early_stopping.mode {mode}, or the worst would be kept.")
-    keep: dict[str, Any] = {"dirpath": folder.checkpoints, "enable_version_counter": False}
-    callbacks: list[Callback] = [
-        Validation(),
-        StepSeeds(recipe.datamodule.seed),
-        SuspectSearch(recipe.datamodule),
-        ModelCheckpoint(
-            filename="best", monitor=stopping.monitor, mode=stopping.mode, save_on_train_epoch_end=False, **keep
-        ),
-        # A monitoring checkpoint would renew its last.ckpt only when the score improves.
-        ModelCheckpoint(filename="last", **keep),
-    ]
-    show_bar = settings.enable_progress_bar is not False and not recipe.model.needs().all_at_once
-    recipe.trainer_defaults["callbacks"] = callbacks + [TrainingBar()] * show_bar
-
-    cuda = torch.cuda.is_available() and settings.accelerator in ("auto", "gpu", "cuda")
-    chosen: dict[str, Any] = {
-        "default_root_dir": folder.path,
-        "enable_progress_bar": show_bar,
-        "enable_model_summary": bool(settings.enable_model_summary),
-    }
-    if settings.logger is None:
-        chosen["logger"] = False  # ours need the data's description, and join later
-    if recipe.model.needs().all_at_once:
-        chosen["max_epochs"] = 1
-    if settings.accelerator == "auto":
-        chosen["accelerator"] = "cuda" if cuda else "cpu"
-    if cuda and settings.precision is None:
-        chosen["precision"] = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-    if cuda and (settings.devices != 1 or settings.num_nodes > 1):
-        chosen["sync_batchnorm"] = True  # so that more GPUs do not change the experiment
-    try:
-        return recipe.instantiate_trainer(**chosen)
-    except (MisconfigurationException, ValueError) as error:
-        raise InputError(f"The --trainer options do not work: {error}") from None
 
 
 def _launched_from_outside(trainer: Trainer) -> bool:
@@ -127,7 +81,9 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
         people = ", ".join(f"{len(names)} {part}" for part, names in data.cohort.split.items())
         source = f"Source: {task.source}." if task.source else "No source is used, so there is no adaptation."
         console().print(f"Target: {task.target} ({people} people), scale {task.scale}, {task.supervision} supervision.")
-        console().print(source)
+        console().print("\n".join([source, *data.remarks]))
+        if data.left_out:
+            console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
     return Record(method.entry.name, dict(method.hparams), task, baseline, trained_on, chosen_on)
 
 
@@ -159,7 +115,7 @@ def _conclude(recipe: Recipe, trainer: Trainer, folder: RunFolder) -> None:
     trained, data = Trained.open(folder.best), recipe.datamodule
     record, method = trained.record, trained.method(trainer.strategy.root_device)
     metrics = about(record, method, data.cohort.corpus)
-    metrics["skipped"] = [line for cohort in data.cohorts for line in cohort.problems]
+    metrics["skipped"] = data.left_out
     if data.test_videos:
         task = record.task
         metrics |= evaluate(record, method, data.test_videos, task.scale, task.labelling.label_means, folder.path)

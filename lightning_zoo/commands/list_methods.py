@@ -18,7 +18,7 @@ def list_methods() -> list[Entry]:
         table.add_row(entry.name, entry.paper, ", ".join(entry.supervision), entry.departures)
     terminal = console()
     terminal.print(table)
-    terminal.print(f"Backbones: {', '.join(['i3d', *BACKBONES.all()])}, or any timm model")
+    terminal.print(f"Backbones: {', '.join(BACKBONES.all())}, or any timm model")
     terminal.print(f"Features: {', '.join(FEATURES.all())}")
     terminal.print(f"Readers: {', '.join(readers())}\nRecipes:")
     for recipe in sorted(RECIPES.rglob("*.yaml"), key=lambda path: (path.parent, path.name)):

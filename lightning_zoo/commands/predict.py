@@ -15,11 +15,12 @@ from lightning_zoo.pictures.overlay import write_overlay
 from lightning_zoo.pictures.trace import plot_trace
 from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.folder import require_free, write_text
+from zoo_data.corpora import Manifest
 from zoo_data.corpus import Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
 from zoo_data.labelled import Video
-from zoo_data.opening import crop_recordings, describe
+from zoo_data.opening import crop_recordings
 from zoo_data.steps import by_person
 from zoo_data.task import Task
 from zoo_data.terminal import console, progress_bar, some_of
@@ -89,12 +90,12 @@ def predict(
 def _recordings(given: str | Path, face: str | None, fps: float) -> Iterator[Recording]:
     path = Path(given)
     if path.suffix.lower() in MANIFEST_SUFFIXES and not path.is_dir():
-        listed = describe(path).recordings
+        listed = Manifest(path).footage()
     else:
-        listed = (Recording(str(given), str(given), path.absolute()),)
+        listed = [Recording(str(given), str(given), path.absolute())]
     for recording in listed:
         chosen = check_face_choice(face) if face else recording.face
-        yield replace(recording, face=chosen, fps=fps, ratings=(), frame_labels=None)
+        yield replace(recording, face=chosen, fps=fps)
 
 
 def _frame_rows(video: Video, trace: np.ndarray) -> pd.DataFrame:
@@ -105,7 +106,7 @@ def _frame_rows(video: Video, trace: np.ndarray) -> pd.DataFrame:
 
 def _outcome(video: Video, trace: np.ndarray) -> str:
     share = video.crops.has_face.mean()
-    levels = f", mean {np.nanmean(trace):.2f}, highest {bag_score(trace, video.times):.2f}" if share else ""
+    levels = f", mean {np.nanmean(trace):.2f}, sustained peak {bag_score(trace, video.times):.2f}" if share else ""
     return f"{share:.1%} of {len(trace):,} frames scored{levels}"
 
 

@@ -51,10 +51,12 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
 
     cohort = cohort.crop(task.crop)
     failures = [] if corpus.expects_unusable else cohort.problems
+    if corpus.unmatched:
+        console(stderr=True).print(f"Left out:{some_of(list(corpus.unmatched))}")
     method = trained.method()
     metrics = about(record, method, corpus)
     if videos := cohort.videos("test", task.fps, labelling.rating_covers):
-        metrics |= {"skipped": cohort.problems} | evaluate(record, method, videos, scale, labelling.label_means, out)
+        metrics |= {"skipped": cohort.left_out} | evaluate(record, method, videos, scale, labelling.label_means, out)
         publish(metrics, out)
         console().print(f"\nFiles: {out}")
     if failures or not videos:

@@ -36,7 +36,7 @@ class CNNLSTM(GradientMethod):
         self,
         backbone: str = "vgg16",
         weights: Weights = "pretrained",
-        cnn_epochs: PositiveInt = 20,
+        cnn_epochs: PositiveInt = 8,
         history: PositiveInt = 16,
         hidden: PositiveInt = 256,
         dropout: ClosedUnitInterval = 0.5,

@@ -87,7 +87,8 @@ class GradientMethod(Method):
 
     def configure_optimizers(self) -> Any:
         kind = partial(torch.optim.SGD, momentum=0.9) if self.optimizer_name == "sgd" else torch.optim.AdamW
-        optimizer = kind(self.parameters(), lr=self.lr, weight_decay=self.weight_decay, fused=True)
+        fused = not self.trainer.gradient_clip_val  # Lightning cannot clip for a fused optimiser in mixed precision
+        optimizer = kind(self.parameters(), lr=self.lr, weight_decay=self.weight_decay, fused=fused)
         steps = self.trainer.estimated_stepping_batches
 
         def cosine(step: int) -> float:

@@ -60,16 +60,19 @@ def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> 
     """A module from clips (clips, 3, frames, size, size) to (clips, steps, its attribute `features`)."""
     if isinstance(weights, Path) and not weights.is_file():
         raise InputError(f"--model.weights {weights} is not a file. Name one, or say pretrained or random.")
-    if name in BACKBONES.all():
-        return BACKBONES.named(name)(size=size, weights=weights)
-    if name != "i3d":
+    if name not in BACKBONES.all():
         return FrameBackbone(name, size, weights)
-    network = I3D(**i3d_shape)
+    return BACKBONES.named(name)(size=size, weights=weights, **(i3d_shape if name == "i3d" else {}))
+
+
+@BACKBONES.register("i3d")
+def _i3d(size: int, weights: Weights, **shape: Any) -> I3D:
+    network = I3D(**shape)
     if weights != "random":
         try:
             load_i3d_weights(network, _read(weights) if isinstance(weights, Path) else _googlenet())
         except Exception as error:  # as above
-            raise _no_weights(name, weights, error) from None
+            raise _no_weights("i3d", weights, error) from None
     return network
 
 

@@ -32,7 +32,9 @@ class SCNBackbone(nn.Sequential):
 
     def __init__(self, channels: int = 64, first_stride: int = 1) -> None:
         widths = [3, *(channels << module for module in range(MODULES))]
-        super().__init__(*(MultiDepthModule(*widths[n : n + 2], 1 if n else first_stride) for n in range(MODULES)))
+        super().__init__(
+            *(MultiDepthModule(widths[n], widths[n + 1], 1 if n else first_stride) for n in range(MODULES))
+        )
         self.features = widths[-1]
 
     def forward(self, clips: Tensor) -> Tensor:

@@ -19,7 +19,18 @@ SPLITS = ("train", "train", "train", "val", "test", "test")
 # Not multiples of the window, and one shorter than it.
 LENGTHS = (45, 37, 11)
 SHORT = (
-    *("--data.size", 32, "--data.window", 16, "--data.span", "null", "--data.steps_per_epoch", 2, "--trainer.max_epochs", 2),
+    *(
+        "--data.size",
+        32,
+        "--data.window",
+        16,
+        "--data.span",
+        "null",
+        "--data.steps_per_epoch",
+        2,
+        "--trainer.max_epochs",
+        2,
+    ),
     *("--data.batch_size", 2, "--data.source_batch_size", 2, "--logging.wandb", "disabled"),
 )
 FEW_SYNTHETIC = ("--data.target", "SyntheticFaces", "--data.target.people", 5, "--data.target.seconds", 2)
@@ -91,10 +102,10 @@ def same_weights(first, second, name="best"):
     return same(checkpoint(first, name)["state_dict"], checkpoint(second, name)["state_dict"])
 
 
-def write_corpus(folder, prefix, domain="target", splits=SPLITS):
+def write_corpus(folder, prefix, domain="target", splits=SPLITS, seed=0):
     """Videos of face crops with frame labels. The last video's frames 3 to 5 are black, so have no face."""
     folder.mkdir(parents=True, exist_ok=True)
-    faces = SyntheticFaces(domain, people=len(splits), videos=len(LENGTHS), seconds=4).describe().recordings
+    faces = SyntheticFaces(domain, people=len(splits), videos=len(LENGTHS), seconds=4, seed=seed).describe().recordings
     rows = []
     for number, recording in enumerate(faces):
         person, take = divmod(number, len(LENGTHS))

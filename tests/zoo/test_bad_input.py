@@ -2,7 +2,7 @@
 
 import pytest
 
-from zoo.studies import edit, fit, fit_arguments, lightning_process, metrics, refusal, refused_fit
+from zoo.studies import edit, fit, fit_arguments, lightning, lightning_process, metrics, refusal, refused_fit
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,10 @@ from zoo.studies import edit, fit, fit_arguments, lightning_process, metrics, re
         ("--data.batch_size 3 --trainer.devices 2", ["--data.batch_size 3", "multiple of 2"]),
         ("--data.augmentation.albumentations {Nope:{}}", ["albumentations"]),
         ("--early_stopping.monitor loss", ["val/macro_mae"]),
+        ("--trainer.max_epochs -1", ["--trainer.max_steps"]),
+        ("--trainer.val_check_interval 100", ["--data.steps_per_epoch"]),
+        ("--trainer.precision bf16-true", ["bf16-mixed"]),
+        ("--seed_everything -1", ["--seed_everything"]),
         ("--trainer.accelerator abacus", ["abacus"]),
         ("--config recipes/nothing.yaml", ["recipes/nothing.yaml", "lightning list"]),
     ],
@@ -69,6 +73,19 @@ def test_training_drops_no_video_unless_told_to(own_ward, tmp_path):
     assert (
         len(metrics(fit(tmp_path / "run", "--data.target", own_ward, "--data.skip_unusable", "true"))["skipped"]) == 2
     )
+
+
+@pytest.mark.parametrize("video", ["w0_0", "w3_0", "w5_0"])
+def test_a_stray_code_does_not_become_part_of_the_scale(own_ward, tmp_path, video):
+    edit(own_ward.with_name(f"{video}.csv"), lambda rows: rows.assign(label=[*rows["label"][:-1], 99]))
+    assert f"{video}.csv, frame 44: the label 99" in refused_fit(tmp_path / "run", "--data.target", own_ward)
+
+
+def test_a_video_without_a_single_label_is_named(own_ward, tmp_path):
+    edit(own_ward.with_name("w0_1.csv"), lambda rows: rows.assign(label=None))
+    outcome = lightning(*fit_arguments(tmp_path / "run", "--data.target", own_ward, "--data.supervision", "frame"))
+    assert "w0_1.mp4" in outcome.err
+    assert metrics(tmp_path / "run")["skipped"] == ["w0_1.mp4: no frame has both a label and a face"]
 
 
 def test_a_diverged_run_says_so(ward, tmp_path):

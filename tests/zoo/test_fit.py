@@ -91,7 +91,7 @@ def test_a_target_alone_gets_no_source(ward, tmp_path):
         ("--data.supervision frame", True, "domain_head source_head target_head"),
         ("--data.supervision interval --model.pooling attention", False, "attention target_head"),
         ("--data.label_means overall --model.pooling attention", False, "target_head"),
-        ("--model.pooling max --trainer.precision bf16-mixed", False, "target_head"),
+        ("--model.pooling max --trainer.precision bf16-mixed --trainer.gradient_clip_val 1", False, "target_head"),
         ("--model.pooling adaptive --model.backbone resnet10t --model.weights random", False, "target_head"),
     ],
 )
@@ -167,8 +167,10 @@ def test_a_resumed_run_equals_an_unbroken_one(ward, studio, tmp_path, monkeypatc
     assert lightning(*fit_arguments(tmp_path / "run", *options)).status == 1
     monkeypatch.delenv("CRASH")
     assert "model.init_args.lr" in refusal(*fit_arguments(tmp_path / "run", *options, "--model.lr", 0.5))
-    resumed = fit(tmp_path / "run", *options)
+    resumed = fit((tmp_path / "run").rename(tmp_path / "moved"), *options)
     assert same_weights(unbroken, resumed, "last") and same_weights(unbroken, resumed, "best")
+    assert checkpoint(resumed)["epoch"] < 2, "the best epoch should predate the move"
+    assert len(checkpoint(resumed, "last")["BagDataModule"]["suspects"]) == 6, "each long video was searched"
     assert len(list(resumed.glob("logs/version_*/metrics.csv"))) == 2
 
 

@@ -82,6 +82,13 @@ def test_a_two_second_episode_in_a_quarter_hour_keeps_its_level():
     assert bag_score(trace, times) == 4
 
 
+@pytest.mark.parametrize("seconds", [5, 14, 16, 30, 60])
+def test_a_half_second_wince_counts_in_a_short_video(seconds):
+    trace = np.zeros(25 * seconds)
+    trace[50:62] = 5
+    assert bag_score(trace, np.arange(len(trace)) / 25) == 5
+
+
 def test_a_short_bag_scores_its_maximum_or_its_mean_over_frames_with_a_face():
     trace, times = np.array([0, 3, np.nan, 0]), np.arange(4) / 25
     assert bag_score(trace, times) == 3

@@ -10,6 +10,7 @@ from lightning_zoo.nn.backbones import build_backbone, per_frame
 from lightning_zoo.nn.i3d import BLOCKS, I3D, MaxPool, Unit
 from lightning_zoo.nn.losses import domain_loss, smoothed_labels
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
+from lightning_zoo.runs.trainer import SyncBatchNorms
 from zoo_data.errors import InputError
 
 
@@ -138,6 +139,13 @@ def test_wrong_weights_never_become_random_ones(backbone, tmp_path):
     torch.save({"other": torch.zeros(1)}, tmp_path / "other.pth")
     with pytest.raises(InputError, match="could not load"):
         build_backbone(backbone, 32, tmp_path / "other.pth")
+
+
+@torch.no_grad()
+def test_synchronising_batch_norms_keeps_timms_activations():
+    backbone, clips = build_backbone("test_efficientnet", 32, "random").eval(), torch.rand(1, 3, 2, 32, 32)
+    before = backbone(clips)
+    torch.testing.assert_close(SyncBatchNorms().apply(backbone).eval()(clips), before, rtol=1e-4, atol=0)
 
 
 def test_a_timm_backbone_loads_a_local_file(tmp_path):

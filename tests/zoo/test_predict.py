@@ -8,7 +8,7 @@ import pytest
 
 import lightning_zoo
 from data.clips import write_video
-from zoo.studies import lightning, refusal, table
+from zoo.studies import edit, lightning, refusal, table
 from zoo_data.video import read_frames
 
 CROPPED = ("--face", "cropped", "--out", "out")
@@ -28,6 +28,11 @@ def test_predict_needs_only_the_checkpoint_and_agrees_with_fit(run, ward, tmp_pa
     fitted = table(run / "predictions.csv").query("video == 'w5_2.mp4'")
     np.testing.assert_allclose(table(tmp_path / "out/w5_2.csv")["prediction"], fitted["prediction"], atol=1e-4)
     assert cv2.imread(str(tmp_path / "out/w5_2.trace.png")).std() > 0
+
+
+def test_a_manifests_labels_are_not_needed(run, own_ward):
+    edit(own_ward, lambda rows: rows.assign(label="3?", frame_labels="gone.csv"))
+    assert lightning_zoo.predict(run, own_ward)["video"].nunique() == 18
 
 
 def test_from_python(run, ward, tmp_path):

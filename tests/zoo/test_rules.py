@@ -1,6 +1,7 @@
 """The rules that make a score worth publishing."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -43,10 +44,16 @@ class TestNobodyIsOnTwoSides:
         assert person in refused_fit(tmp_path / "run", *options)
         fit(tmp_path / "run", *options, "--data.distinct_people", "true")
 
-    def test_the_same_footage_is_the_same_person_whatever_the_user_says(self, ward, own_ward, tmp_path):
+    def test_as_a_copy_of_a_training_video(self, own_ward, tmp_path):
+        shutil.copy(own_ward.with_name("w0_0.mp4"), own_ward.with_name("w4_0.mp4"))
+        assert "w4_0.mp4 (w4, test)" in refused_fit(tmp_path / "run", "--data.target", own_ward)
+
+    @pytest.mark.parametrize("distinct", ["true", "false"])
+    def test_under_another_name(self, run, ward, own_ward, tmp_path, distinct):
         edit(own_ward, lambda rows: rows.assign(subject="x" + rows["subject"], split="train"))
-        options = ("--data.target", ward, "--data.source", own_ward, "--data.distinct_people", "true")
+        options = ("--data.target", ward, "--data.source", own_ward, "--data.distinct_people", distinct)
         assert "w4" in refused_fit(tmp_path / "run", *options)
+        assert "xw0" in refusal("test", run, "--data.target", own_ward, "--data.distinct_people", distinct)
 
     @pytest.mark.parametrize(("option", "person"), [("test", "w0"), ("test", "w3"), ("val", "w0")])
     def test_in_the_run_that_the_weights_start_from(self, run, ward, tmp_path, option, person):
@@ -63,7 +70,7 @@ class TestNobodyIsOnTwoSides:
         assert person in refused_fit(tmp_path / "run", *options)
 
     def test_in_that_runs_ancestors(self, run, ward, tmp_path):
-        others = write_corpus(tmp_path / "others", "o")
+        others = write_corpus(tmp_path / "others", "o", seed=1)
         child = fit(tmp_path / "child", "--data.target", others, "--model.init_from", run)
         assert {"w0", "s0", "o0"} <= checkpoint(child)["lightning_zoo"]["trained_on"].keys()
         assert "w0" in refusal("test", child, "--data.target", ward, "--data.test", "[w0]")

@@ -7,7 +7,9 @@ from zoo.studies import checkpoint, edit, lightning, metrics, refusal, table, wr
 
 
 def test_a_run_is_scored_on_everyone_in_another_corpus(run, tmp_path):
-    others = edit(write_corpus(tmp_path / "others", "o", splits=("test",) * 2), lambda rows: rows.drop(columns="split"))
+    others = edit(
+        write_corpus(tmp_path / "others", "o", splits=("test",) * 2, seed=1), lambda rows: rows.drop(columns="split")
+    )
     assert lightning("test", run, "--data.target", others, "--out", "scores").status == 0
     scores = metrics(tmp_path / "scores")
     assert list(scores["frames"]["subjects"]) == ["o0", "o1"]

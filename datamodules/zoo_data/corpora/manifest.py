@@ -15,6 +15,7 @@ from zoo_data.corpus import Corpus, Description, FrameTable, Part, Rating, Recor
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
 from zoo_data.tables import Table, is_missing, normalise, read_table
+from zoo_data.video.frame import DEFAULT_FPS
 
 SPLIT_WORDS: dict[str, Part] = {
     "train": "train",
@@ -46,23 +47,36 @@ class Manifest(Corpus):
         path: The manifest. Paths in it are relative to its folder.
         label_column: The column that holds the label.
         fps: The frame rate of folders of frames. Video files carry their own.
+        synthetic: The faces or their expressions are simulated, which every score should say.
     """
 
-    def __init__(self, path: Path, label_column: str = "label", fps: float = 25.0) -> None:
+    def __init__(
+        self, path: Path, label_column: str = "label", fps: float = DEFAULT_FPS, synthetic: bool = False
+    ) -> None:
         if not 0 < fps < math.inf:
             raise InputError(f"The manifest's fps is {fps:g}. Give the frames per second, such as 25.")
         self.path = Path(path)
         self.label_column = label_column
         self.fps = fps
+        self.synthetic = synthetic
 
     def labelled_by(self, column: str) -> "Manifest":
-        return Manifest(self.path, column, self.fps)
+        return Manifest(self.path, column, self.fps, self.synthetic)
+
+    def footage(self) -> list[Recording]:
+        """The recordings without their labels and splits, which scoring does not need."""
+        table = self._table()
+        entries = _entries(table, _subjects(table), PathFinder(self.path.parent))
+        return [Recording(entry.name, entry.subject, entry.footage, entry.face) for entry in entries]
+
+    def _table(self) -> Table:
+        if not (table := read_table(self.path, ["video", "subject"])):
+            raise InputError(f"{self.path} has no rows below its header. Add one for each video.")
+        return table
 
     def describe(self) -> Description:
         """Read the manifest and its frame tables. Videos are not opened, and need not exist."""
-        table = read_table(self.path, ["video", "subject"])
-        if not table:
-            raise InputError(f"{self.path} has no rows below its header. Add one for each video.")
+        table = self._table()
         paths = PathFinder(self.path.parent)
         subjects = _subjects(table)
         splits = _splits(table, subjects)
@@ -86,7 +100,7 @@ class Manifest(Corpus):
             for entry, file in zip(entries, files, strict=True)
         )
         name = Path(self.path.parent.resolve().name, self.path.name).as_posix()
-        return Description(name, recordings, action_units=units)
+        return Description(name, recordings, action_units=units, synthetic=self.synthetic)
 
     def _frame_files(self, table: Table, entries: list[_Entry], paths: PathFinder) -> list[FrameFile | None]:
         named = [None if is_missing(cell) else paths.find(cell) for cell in table.text("frame_labels")]
