@@ -1,0 +1,88 @@
+"""The run folder: where it is, whether it may be written, and whether to resume it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from zoo_data.errors import InputError
+from zoo_data.files import replacing
+
+RESULT_FILES = ("predictions.csv", "bags.csv", "metrics.json")
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """A path that is free. The process number keeps runs apart that start in the same second."""
+    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+    paths = (parent / (f"{stem}-{number}" if number else stem) for number in count())
+    return next(path for path in paths if not path.exists())
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def require_free(folder: Path, names: tuple[str, ...] = RESULT_FILES) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder with --out.")
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise InputError(f"{folder} already holds {taken[0]}, which is never overwritten. Choose another --out.")
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.config, self.split = self.path / "config.yaml", self.path / "split.json"
+        self.checkpoints, self.logs = self.path / "checkpoints", self.path / "logs"
+        self.best, self.last = self.checkpoints / "best.ckpt", self.checkpoints / "last.ckpt"
+
+    def read_config(self) -> dict[str, Any]:
+        try:
+            config = yaml.safe_load(self.config.read_bytes())
+        except yaml.YAMLError:
+            config = None
+        if not isinstance(config, dict):
+            raise InputError(f"{self.config} is damaged, or is not the recipe of a run.")
+        return config
+
+    def require_usable(self, config: dict[str, Any]) -> None:
+        """Pass a new folder, or an unfinished one with these very settings."""
+        if not self.config.exists():
+            require_free(self.path, (*RESULT_FILES, self.split.name, self.checkpoints.name))
+        elif (self.path / "metrics.json").exists():
+            raise InputError(f"{self.path} holds a finished run, which is never overwritten. Choose another --out.")
+        elif changed := _differences(self.read_config(), config):
+            raise InputError(
+                f"{self.path} holds a run with other settings ({', '.join(changed[:5])}). Choose another --out, or "
+                f"resume it with: lightning fit --config {self.config} --out {self.path}"
+            )
+
+    @contextmanager
+    def claimed(self, config: dict[str, Any]) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another process is training in {self.path}. Choose another --out.") from None
+        with lock:
+            self.require_usable(config)
+            write_text(self.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+            yield
+
+
+def _differences(old: Any, new: Any, name: str = "") -> list[str]:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return [] if old == new else [name.removeprefix(".")]
+    return [found for key in old | new for found in _differences(old.get(key), new.get(key), f"{name}.{key}")]

@@ -1,0 +1,21 @@
+"""Lightning's remarks that a user can do nothing about."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+HARMLESS = (
+    r".*isinstance\(treespec, LeafSpec\)",  # Lightning's own use of a name that torch has deprecated
+    r"Checkpoint directory .* exists and is not empty",  # as it must be when a run resumes
+)
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    with warnings.catch_warnings():
+        for message in HARMLESS:
+            warnings.filterwarnings("ignore", message)
+        yield

@@ -1,0 +1,95 @@
+"""A recipe's Trainer, with the shared callbacks and the defaults that depend on the hardware."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from jsonargparse import Namespace
+from lightning import Callback, Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.plugins import TorchSyncBatchNorm
+
+from lightning_zoo.evaluation.metrics import AGREEMENTS, CORRELATIONS
+from lightning_zoo.runs.callbacks import StepSeeds, SuspectSearch, TrainingBar, Validation
+from lightning_zoo.runs.folder import RunFolder
+from lightning_zoo.runs.recipe import Recipe
+from zoo_data.errors import InputError
+
+
+class MovableCheckpoint(ModelCheckpoint):
+    """Lightning's own forgets the best score when a run resumes in another place."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(enable_version_counter=False, **options)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        here = str(Path(str(self.dirpath), f"{self.filename}{self.FILE_EXTENSION}"))
+        paths = {key: state_dict[key] and here for key in ("best_model_path", "kth_best_model_path")}
+        scores = dict.fromkeys([here], state_dict["best_model_score"]) if state_dict["best_k_models"] else {}
+        super().load_state_dict(state_dict | paths | {"dirpath": self.dirpath, "best_k_models": scores})
+
+
+class SyncBatchNorms(TorchSyncBatchNorm):
+    """Torch's own conversion drops the activation that timm builds into some of its norms."""
+
+    def apply(self, model: torch.nn.Module) -> torch.nn.Module:
+        from timm.layers import convert_sync_batchnorm
+
+        return convert_sync_batchnorm(model)
+
+
+def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
+    settings, stopping = recipe.config.trainer, recipe.config.early_stopping
+    _require_supported(settings, stopping)
+    at_once = recipe.model.needs().all_at_once
+    show_bar = settings.enable_progress_bar is not False and not at_once
+    best = {"monitor": stopping.monitor, "mode": stopping.mode, "save_on_train_epoch_end": False}
+    callbacks: list[Callback] = [
+        Validation(),
+        StepSeeds(recipe.datamodule.seed),
+        SuspectSearch(recipe.datamodule),
+        MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.best.stem, **best),
+        # A monitoring checkpoint would renew its last.ckpt only when the score improves.
+        MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.last.stem),
+    ]
+    recipe.trainer_defaults["callbacks"] = callbacks + [TrainingBar()] * show_bar
+
+    chosen: dict[str, Any] = {
+        "default_root_dir": folder.path,
+        "enable_progress_bar": show_bar,
+        "enable_model_summary": bool(settings.enable_model_summary),
+    }
+    if settings.logger is None:
+        chosen["logger"] = False  # ours need the data's description, and join later
+    if at_once:
+        chosen["max_epochs"] = 1
+    try:
+        return recipe.instantiate_trainer(**chosen, **_for_hardware(settings))
+    except (MisconfigurationException, ValueError) as error:
+        raise InputError(f"The --trainer options do not work: {error}") from None
+
+
+def _for_hardware(settings: Namespace) -> dict[str, Any]:
+    if not (torch.cuda.is_available() and settings.accelerator in ("auto", "gpu", "cuda")):
+        return {"accelerator": "cpu"} if settings.accelerator == "auto" else {}
+    mixed = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+    chosen = {"precision": settings.precision or mixed}
+    if (settings.devices != 1 or settings.num_nodes > 1) and not settings.plugins:
+        chosen["plugins"] = [SyncBatchNorms()]  # so that more GPUs do not change the experiment
+    return chosen
+
+
+def _require_supported(settings: Namespace, stopping: Namespace) -> None:
+    if stopping.monitor not in (monitors := [f"val/{name}" for name in CORRELATIONS + AGREEMENTS]):
+        raise InputError(f"--early_stopping.monitor must be one of: {', '.join(monitors)}.")
+    if stopping.mode != (mode := "min" if stopping.monitor.endswith("mae") else "max"):
+        raise InputError(f"Watching {stopping.monitor} needs --early_stopping.mode {mode}, or the worst would be kept.")
+    if settings.max_steps < 1 and (settings.max_epochs or 0) < 1:
+        raise InputError("Schedules need an end. Give a positive --trainer.max_epochs or --trainer.max_steps.")
+    if settings.val_check_interval is not None:
+        raise InputError(
+            "In place of --trainer.val_check_interval, set the steps between validations with --data.steps_per_epoch."
+        )
+    if str(settings.precision).removeprefix("32-true").endswith(("true", "64")):
+        raise InputError(f"--trainer.precision {settings.precision} is not supported. Use 32, bf16-mixed or 16-mixed.")
