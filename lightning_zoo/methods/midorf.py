@@ -11,7 +11,7 @@ from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.methods.maximum import MaximumMethod
 from lightning_zoo.methods.solved import Setting
 from lightning_zoo.registry import register
-from lightning_zoo.solvers.midorf import Field, fields, marginals
+from lightning_zoo.solvers.midorf import LONGEST_CHAIN, Field, fields, marginals
 from zoo_data.errors import InputError
 from zoo_data.examples import Example
 
@@ -20,7 +20,7 @@ from zoo_data.examples import Example
     "midorf",
     paper="Ruiz, Rudovic, Binefa and Pantic 2016",
     supervision=("window", "interval"),
-    departures="Starts from a MIR fit; overlapping windows are thinned; long videos are scored in pieces.",
+    departures="Starts from a MIR fit; overlapping windows are thinned; long bags are cut to their peak.",
 )
 class MIDORF(MaximumMethod):
     """Frames have hidden ordinal levels that form a chain, and the highest of them is the bag's label.
@@ -45,8 +45,9 @@ class MIDORF(MaximumMethod):
         chosen = [(example.features[rows], level) for example in examples for rows, level in thinned(example.bags)]
         bags, labels = [bag for bag, _ in chosen], np.array([level for _, level in chosen])
         path = fields(bags, labels, self.task.scale.levels, self.penalty, self.iterations)
+        longest = min(max(map(len, bags)), LONGEST_CHAIN)
         for penalty, field in zip(self.penalty, path, strict=True):
-            yield {"penalty": penalty}, field._asdict() | {"longest_bag": np.array(max(map(len, bags)))}
+            yield {"penalty": penalty}, field._asdict() | {"longest_bag": np.array(longest)}
 
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
         # A bag's level draws all of its frames towards it, which was only learnt for bags up to this length.

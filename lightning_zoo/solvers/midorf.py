@@ -13,6 +13,7 @@ from lightning_zoo.solvers.bag_regression import BagRegression
 # in range, and is much faster than working in logarithms.
 LEAST_PROBABILITY = 1e-100
 LOG_BOUND = 20.0
+LONGEST_CHAIN = 500
 NUMBERS_AT_ONCE = 2**25
 STARTING_RANGE = 15.0  # of a scale of six or more levels, in units of the noise
 
@@ -162,6 +163,12 @@ def _start(bags: Sequence[np.ndarray], labels: np.ndarray, levels: int) -> np.nd
     return np.r_[gap * np.array([*slopes, 0.5 - intercept]), np.full(levels - 2, np.log(gap)), np.zeros(levels**2 + 1)]
 
 
+def round_the_peak(bag: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """At most LONGEST_CHAIN frames, round the highest. Whole 15-minute chains would take hours to fit."""
+    start = max(0, min(int((bag @ direction).argmax()) - LONGEST_CHAIN // 2, len(bag) - LONGEST_CHAIN))
+    return bag[start : start + LONGEST_CHAIN]
+
+
 def fields(
     bags: Sequence[np.ndarray], labels: np.ndarray, levels: int, penalties: Sequence[float], iterations: int
 ) -> Iterator[Field]:
@@ -169,6 +176,7 @@ def fields(
     targets = (1 - np.abs(np.arange(levels)[:, None] - labels)).clip(0)
     dimensions = bags[0].shape[1]
     vector = _start(bags, labels, levels)
+    bags = [round_the_peak(bag, vector[:dimensions]) for bag in bags]
     bounds = [(None, None)] * (dimensions + 1) + [(-LOG_BOUND, LOG_BOUND)] * (len(vector) - dimensions - 1)
     for penalty in penalties:
         arguments, options = (bags, targets, penalty), {"maxiter": iterations}

@@ -69,3 +69,9 @@ def test_thinning_keeps_every_change_of_label_and_every_separate_bag():
     assert [rows.start for rows, _ in thinned(windows)] == [0, 4, 5, 9]
     apart = [(slice(5, 6), 1.0), (slice(0, 5), 1.0), (slice(0, 50), 1.0)]
     assert thinned(apart) == apart
+
+
+def test_a_long_bag_is_cut_to_the_stretch_round_its_peak():
+    for peak, first in [(10, 0), (2000, 1750), (2990, 2500)]:
+        bag = np.column_stack([np.arange(3000) == peak, np.arange(3000)])
+        assert midorf.round_the_peak(bag, np.array([1, 0]))[:, 1].tolist() == list(range(first, first + 500))
