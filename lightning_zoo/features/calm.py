@@ -13,12 +13,10 @@ from zoo_data.task import Task
 
 SHARPNESS, PENALTY = 2.0, 0.5
 BALANCE, MOST_STRETCH = 0.5, 5
-FOLDS = 3
 SMOOTHED_FRAMES = 5
 CALMEST_SHARE = 0.2
-UNUSUAL_SPREADS = (0.5, 1.5)
 # As shares of the scale:
-CALM_BAND, LEAST_SPREAD = 0.15, 0.05
+CALM_BAND = 0.15
 TELLING_RISE = (0.25, 0.45)
 
 
@@ -26,7 +24,7 @@ TELLING_RISE = (0.25, 0.45)
 class Calm:
     """`frames` marks each video's calm rows, and `rises` says by how many levels each row scores above them.
 
-    `pain` is the level that the calm frames themselves seem to show: 0, unless that is unusual for a calm stranger.
+    `pain` is the level that the calm frames themselves seem to show.
     """
 
     frames: list[np.ndarray]
@@ -35,25 +33,17 @@ class Calm:
 
 
 def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
-    """A linear scorer of unreferenced rows, and how far from 0 it puts the calm faces of people it has not seen."""
-    scorer = _fit_scorer(people, task)
-    strangers = []
-    for fold in range(folds := min(FOLDS, len(people))):
-        others = [own for number, own in enumerate(people) if number % folds != fold]
-        blind = _fit_scorer(others, task) if others else scorer
-        strangers += [_calmest(blind, [e.features for e in own], task)[2] for own in people[fold::folds]]
-    spread = max(np.sqrt(np.mean(np.square(strangers))), LEAST_SPREAD * (task.scale.levels - 1))
-    return {"calm_scorer": scorer, "calm_spread": np.array(spread)}
+    """A linear scorer of unreferenced rows."""
+    return {"calm_scorer": _fit_scorer(people, task)}
 
 
 def find_calm(fitted: Arrays, rows: Sequence[np.ndarray], task: Task) -> Calm:
     """From the unreferenced rows of one person's videos."""
     rises, frames, level = _calmest(fitted["calm_scorer"], rows, task)
-    # Some faces look pained at rest, so the score alone is trusted by degrees. A face that goes on to rise through
-    # much of the scale cannot have started high on it.
-    unusual = np.interp(level / fitted["calm_spread"], UNUSUAL_SPREADS, (0, 1))
+    # Some faces look pained at rest. One that goes on to rise through much of the scale cannot have started high on
+    # it; a steady one is taken at its looks, since missing pain is the worse mistake.
     steady = np.interp(max(own.max() for own in rises) / (task.scale.levels - 1), TELLING_RISE, (1, 0))
-    return Calm(frames, rises, float(unusual * steady * level))
+    return Calm(frames, rises, float(steady * max(level, 0)))
 
 
 def _fit_scorer(people: Sequence[Sequence[Example]], task: Task) -> np.ndarray:

@@ -37,7 +37,7 @@ class Features:
 
     Args:
         kind: pixels, hog (gradient histograms), embedding, landmarks, openface, or the name of a plug-in's.
-        components: Principal components to keep. Null keeps the features as they are, and all of them in memory.
+        components: Principal components to keep. 0 keeps the features as they are, and all of them in memory.
         reference: A row holds the change from the person's calm face, followed by the features themselves.
         backbone: For an embedding, a timm model or a plug-in's backbone.
         weights: For an embedding: pretrained, random or a file.
@@ -45,7 +45,7 @@ class Features:
     """
 
     kind: str = "hog"
-    components: int | None = 128
+    components: int = 128
     reference: bool = True
     backbone: str = "resnet18"
     weights: str = "pretrained"

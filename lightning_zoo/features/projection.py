@@ -19,8 +19,8 @@ class Projection(Encoder):
     """Components keep their relative spread, and their mean variance is 1."""
 
     def __init__(self, options: Features, size: int) -> None:
-        if options.components is not None and options.components < 1:
-            raise InputError(f"--model.features.components is {options.components}. Give 1 or more, or null.")
+        if options.components < 0:
+            raise InputError(f"--model.features.components is {options.components}. Give a count, or 0 for all.")
         self.options, self.raw = options, RawFeatures(options, size)
 
     def describe(self) -> str:

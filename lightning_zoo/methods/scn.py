@@ -27,6 +27,7 @@ class SCN(GradientMethod):
     """Parallel 3D convolutions of several temporal depths, with a linear output for each frame.
 
     Args:
+        modules: How many are stacked.
         channels: Of the first module. Each further one doubles them.
         first_stride: In space, of the first convolution.
         frames: Length of the piece of each clip that a training step sees.
@@ -38,6 +39,7 @@ class SCN(GradientMethod):
 
     def __init__(
         self,
+        modules: PositiveInt = 4,
         channels: PositiveInt = 64,
         first_stride: PositiveInt = 1,
         frames: PositiveInt = 32,
@@ -47,7 +49,7 @@ class SCN(GradientMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.channels, self.first_stride, self.frames = max(channels, 2), first_stride, frames
+        self.depth, self.channels, self.first_stride, self.frames = modules, max(channels, 2), first_stride, frames
         self.transfer_epochs, self.teacher_name, self.teacher_weights = transfer_epochs, teacher, teacher_weights
 
     def fetch_weights(self, size: int) -> None:
@@ -55,7 +57,7 @@ class SCN(GradientMethod):
             build_backbone(self.teacher_name, size, self.teacher_weights)
 
     def build(self) -> None:
-        self.backbone = SCNBackbone(self.channels, self.first_stride)
+        self.backbone = SCNBackbone(self.depth, self.channels, self.first_stride)
         self.head = nn.Linear(self.backbone.features, 1)
         if self.transfer_epochs:
             weights = self.teacher_weights if self.fresh else "random"
@@ -65,7 +67,8 @@ class SCN(GradientMethod):
 
     def describe(self) -> str:
         transfer = f"transfer from {self.teacher_name}" if self.transfer_epochs else "no transfer"
-        return f"{self.channels} to {self.backbone.features} channels, {transfer}, {super().describe()}, no adaptation"
+        backbone = self.describe_backbone(f"{self.depth} modules", "random")
+        return f"{backbone}, {transfer}, {super().describe()}, no adaptation"
 
     def resting(self) -> list[nn.Module]:
         return [self.matcher] if 0 < self.transfer_epochs <= self.current_epoch else []

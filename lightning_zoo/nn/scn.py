@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 DEPTHS = (1, 3, 7)
-MODULES = 4
 
 
 def _unit(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> nn.Module:
@@ -30,10 +29,10 @@ class MultiDepthModule(nn.Module):
 class SCNBackbone(nn.Sequential):
     """Clips (clips, 3, frames, size, size) from 0 to 1 -> features (clips, frames, `features`)."""
 
-    def __init__(self, channels: int = 64, first_stride: int = 1) -> None:
-        widths = [3, *(channels << module for module in range(MODULES))]
+    def __init__(self, modules: int = 4, channels: int = 64, first_stride: int = 1) -> None:
+        widths = [3, *(channels << module for module in range(modules))]
         super().__init__(
-            *(MultiDepthModule(widths[n], widths[n + 1], 1 if n else first_stride) for n in range(MODULES))
+            *(MultiDepthModule(widths[n], widths[n + 1], 1 if n else first_stride) for n in range(modules))
         )
         self.features = widths[-1]
 

@@ -37,6 +37,8 @@ def explain(error: Exception, parser: ArgumentParser) -> InputError:
     if keys:
         value = last(r"Got value: (.+)") or last(r"Given value: (?:NestedArg\(.*val=')?(.*?)(?:'\))?$")
         return InputError(f"{option} {f'cannot be {value}' if value else 'is wrong'}: {_wanted(text)}. See: {listing}")
+    if refusal := re.search(r"Errors:\s+- (.+)", text):  # what a method's or reader's constructor said
+        return InputError(refusal[1])
     return InputError(f"A recipe or option cannot be read: {' '.join(text.split())}")
 
 

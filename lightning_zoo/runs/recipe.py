@@ -86,7 +86,10 @@ class Recipe(LightningCLI):
         self.config.data.seed = int(self.config.seed_everything)  # again, as `true` has by now become a number
         self.config.plugin = self.plugins or None
         METHODS.named(self.config.model.class_path.rpartition(".")[2])
-        self.config_init = self.parser.instantiate(self.config)
+        try:
+            self.config_init = self.parser.instantiate(self.config)
+        except ValueError as error:  # jsonargparse's wrapping of what a constructor raised
+            raise explain(error, self.parser) from None
         self.model, self.datamodule = self.config_init.model, self.config_init.data
 
     def resolved(self) -> dict[str, Any]:

@@ -104,7 +104,7 @@ def test_the_warp_undoes_a_known_shear(tmp_path):
 def test_the_corpuss_landmarks_move_shape_out_of_appearance_and_are_needed_ever_after(tmp_path):
     video = sheared_video(tmp_path, [-0.2, 0, 0.1, 0, 0.2])
     video.landmarks.values[2] = 0
-    options = Features("pixels", components=None)
+    options = Features("pixels", components=0)
     fitted = WarpedProjection(options, SIZE).fit([video])
     np.testing.assert_allclose(to_complex(fitted["mean_shape"]), GRID, atol=0.15)
     rows = WarpedProjection(options, SIZE).encode(fitted, [video])[0] * fitted["spread"]

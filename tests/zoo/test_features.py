@@ -57,7 +57,7 @@ def plug_in(monkeypatch, own_cache):
 
     def add(extract):
         register_features("own")(extract)
-        return Projection(Features("own", components=None), SIZE)
+        return Projection(Features("own", components=0), SIZE)
 
     return add
 
@@ -166,7 +166,7 @@ def test_landmarks_are_the_corpus_own_or_else_the_detectors(videos, tmp_path):
     write_crops(tmp_path / "c", (FaceCrop(t, image, box, 99 * TEMPLATE + rng.random((5, 2))) for t in cropped.times))
     detected = replace(cropped, crops=Crops.open(tmp_path / "c", SIZE))
     own = replace(detected, landmarks=FrameTable(rng.random((25, 66, 2)), np.arange(25), "frame", "points"))
-    projection = Projection(Features("landmarks", components=None), SIZE)
+    projection = Projection(Features("landmarks", components=0), SIZE)
     assert encoded(projection, [own])[0].shape == (25, 132)
     assert encoded(projection, [detected], [own])[0].shape == (25, 10)
     with pytest.raises(InputError, match="corpus's own landmarks"):
