@@ -11,7 +11,7 @@ from jsonargparse import ArgumentParser, Namespace
 
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.runs.checkpoint import Trained
-from lightning_zoo.runs.folder import RunFolder, new_folder, require_free
+from lightning_zoo.runs.folder import RunFolder, new_folder, read_recipe, require_free
 from lightning_zoo.runs.mistakes import explain
 from lightning_zoo.runs.results import about, evaluate, publish
 from zoo_data.cohort import Cohort
@@ -92,7 +92,7 @@ def _parse(options: list[str], folder: RunFolder) -> Namespace:
 def _own_target(folder: RunFolder) -> dict[str, Any]:
     if not folder.config.exists():
         raise InputError(f"{folder.config} is missing, so name the data with --data.target.")
-    data = folder.read_config().get("data", {})
+    data = read_recipe(folder.config).get("data", {})
     target = data.get("target")
     # The folder may be someone else's, so it may name a reader but never a module to import.
     if isinstance(target, dict) and target.get("class_path") not in readers():

@@ -34,6 +34,17 @@ def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
+def read_recipe(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            recipe = yaml.safe_load(file)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Indent with spaces.") from None
+    if not isinstance(recipe, dict):
+        raise InputError(f"{path} is not a recipe. Give it sections such as `model:` and `data:`.")
+    return recipe
+
+
 def require_free(folder: Path, names: tuple[str, ...] = RESULT_FILES) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
@@ -48,22 +59,13 @@ class RunFolder:
         self.checkpoints, self.logs = self.path / "checkpoints", self.path / "logs"
         self.best, self.last = self.checkpoints / "best.ckpt", self.checkpoints / "last.ckpt"
 
-    def read_config(self) -> dict[str, Any]:
-        try:
-            config = yaml.safe_load(self.config.read_bytes())
-        except yaml.YAMLError:
-            config = None
-        if not isinstance(config, dict):
-            raise InputError(f"{self.config} is damaged, or is not the recipe of a run.")
-        return config
-
     def require_usable(self, config: dict[str, Any]) -> None:
         """Pass a new folder, or an unfinished one with these very settings."""
         if not self.config.exists():
             require_free(self.path, (*RESULT_FILES, self.split.name, self.checkpoints.name))
         elif (self.path / "metrics.json").exists():
             raise InputError(f"{self.path} holds a finished run, which is never overwritten. Choose another --out.")
-        elif changed := _differences(self.read_config(), config):
+        elif changed := _differences(read_recipe(self.config), config):
             raise InputError(
                 f"{self.path} holds a run with other settings ({', '.join(changed[:5])}). Choose another --out, or "
                 f"resume it with: lightning fit --config {self.config} --out {self.path}"

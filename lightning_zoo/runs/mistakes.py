@@ -31,7 +31,7 @@ def explain(error: Exception, parser: ArgumentParser) -> InputError:
         if name == "model":
             return InputError(f"Name a recipe, as in: {parser.prog} --config recipes/wsdaor.yaml")
         return InputError(f"{option}.{name} is required. See: {listing}")
-    if (name := last(r"dot import path string: (.+)")) or "is abstract" in text:
+    if (name := last(r"dot import path string: (.+)")) or "is abstract" in text or keys == ["model"]:
         kind, known = ("method", METHODS.all()) if option == "--model" else ("reader", readers())
         return InputError(f"{option} {name + ' ' if name else ''}names no {kind}. Choose one of: {', '.join(known)}.")
     if keys:

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentError
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 from lightning_zoo.methods.base import Method
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
+from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.loggers import Logging
 from lightning_zoo.runs.mistakes import explain
 from zoo_data.bags import BagDataModule
@@ -111,9 +111,8 @@ def _plugins(arguments: list[str]) -> list[Path]:
         if option == "--plugin":
             files.append(value)
         elif option in ("--config", "-c"):
-            with suppress(yaml.YAMLError, AttributeError):  # the parser explains a bad recipe
-                named = yaml.safe_load(Path(value).read_bytes()).get("plugin") or []
-                files += named if isinstance(named, list) else [named]
+            named = read_recipe(Path(value)).get("plugin") or []
+            files += named if isinstance(named, list) else [named]
     return list(dict.fromkeys(Path(str(file)).absolute() for file in files))
 
 

@@ -46,7 +46,13 @@ def test_bad_options(ward, tmp_path, options, words):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("data: {scale: 1:5}", "quotes"), ("data:\n\twindow: 4", "line 2"), ("data:\n  window: ${nope}", "nope")],
+    [
+        ("data: {scale: 1:5}", "quotes"),
+        ("", "mine.yaml"),
+        ("model: {class_path: wsda.}", "names no method"),
+        ("data:\n\twindow: 4", 'mine.yaml", line 2'),
+        ("data:\n  window: ${nope}", "nope"),
+    ],
 )
 def test_bad_recipes(tmp_path, text, words):
     (tmp_path / "mine.yaml").write_text(text)
