@@ -101,7 +101,7 @@ class BagDataModule(LightningDataModule):
         fewest_steps_per_epoch: PositiveInt = 100,
         balance: ClosedUnitInterval = 1.0,
         clips_per_interval: PositiveInt = 4,
-        rescan_every: PositiveInt = 2,
+        rescan_every: PositiveInt = 3,
         augmentation: Augmentation | None = None,
         seed: int = 0,
     ) -> None:
@@ -185,6 +185,8 @@ class BagDataModule(LightningDataModule):
         self.sampler = self.source_sampler = None
         if self.trains_on_target and not self.all_at_once:
             self.sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)
+            if self.labelling.label_means == "highest":
+                self.sampler.scout()
         if source := self.source_cohort:
             self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
             self.left_out += source.left_out

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from zoo_data.batch import Bags, Clips
 from zoo_data.labelled import Bag, Video
 from zoo_data.loading import Stretch, load_clips, tiles
 from zoo_data.scale import Scale
+from zoo_data.scouting import peaks, scout
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class Sampler:
         self.augmentation = augmentation
         self.items = [item for video in videos for item in items_of(video, clip_length, stride)]
         self.frame_labels = any(video.has_frame_labels for video in videos)
-        self.suspects: dict[int, list[int]] = {}  # item -> first ticks of its highest-scoring clips
+        self.suspects: dict[int, list[int]] = {}  # item -> its likeliest episodes, in ticks from its start
+        self._scouted: dict[int, list[int]] = {}
 
         spans = Counter((id(item.video), bag) for item in self.items for bag in item.bags)
         level = {bag.label: int(scale.nearest_level(bag.label)) for _, bag in spans}
@@ -92,32 +95,44 @@ class Sampler:
         most = self.clip_length * self.clips_per_interval
         return [index for index, item in enumerate(self.items) if len(item.ticks) > most]
 
+    def scout(self) -> None:
+        """Take first suspects from the ratings and the pixels alone."""
+        indices = self.long_items()
+        labels = np.array([self.items[index].bags[0].label for index in indices])
+        if len(set(labels)) > 1:
+            traces = scout([Stretch(self.items[index].video, self.items[index].ticks) for index in indices], labels)
+            self._scouted = {index: self._peaks(trace) for index, trace in zip(indices, traces, strict=True)}
+            self.suspects = dict(self._scouted)
+
     def find_suspects(self, index: int, score: Callable[[list[Stretch]], np.ndarray]) -> list[int]:
-        """Score all of a long interval, and centre a clip on each of its highest peaks."""
+        """Score all of a long interval. Its peaks take turns with the scout's, which a young model may still miss."""
         item = self.items[index]
         stretches = tiles(item.video, item.ticks, self.clip_length)
-        trace = np.full(len(item.ticks) + self.clip_length, -np.inf)
+        trace = np.full(len(item.ticks) + self.clip_length, np.nan)
         for stretch, scores in zip(stretches, score(stretches), strict=True):
             start = stretch.ticks.start - item.ticks.start
-            trace[start : start + self.clip_length] = np.nan_to_num(scores, nan=-np.inf)
-        starts: list[int] = []
-        while len(starts) < self.clips_per_interval and trace[peak := int(trace.argmax())] > -np.inf:
-            starts.append(item.ticks.start + peak - self.clip_length // 2)
-            trace[max(peak - self.clip_length, 0) : peak + self.clip_length] = -np.inf
-        return starts
+            trace[start : start + self.clip_length] = scores
+        suspects: list[int] = []
+        for peak in chain(*zip_longest(self._peaks(trace), self._scouted.get(index, []))):
+            if peak is not None and all(abs(peak - other) > self.clip_length // 4 for other in suspects):
+                suspects.append(peak)
+        return suspects
+
+    def _peaks(self, trace: np.ndarray) -> list[int]:
+        return peaks(trace, self.clips_per_interval, self.clip_length)
 
     def _stretches(self, index: int, rng: np.random.Generator) -> list[Stretch]:
-        item, length = self.items[index], self.clip_length
+        item, length, count = self.items[index], self.clip_length, self.clips_per_interval
         every = tiles(item.video, item.ticks, length)
-        if len(every) <= self.clips_per_interval:
+        if len(every) <= count:
             return every
-        # The best suspect always; the other places go half to suspects and half to chance.
-        suspects = self.suspects.get(index, [])
-        chosen = suspects[:1] + rng.permutation(suspects[1:])[: (self.clips_per_interval - 1) // 2].tolist()
+        # Half of the clips are the first suspects, one is left to chance, and the rest are drawn from other suspects.
+        suspects, sure = self.suspects.get(index, []), -(-count // 2)
+        chosen = suspects[:sure] + rng.permutation(suspects[sure:])[: max(count - sure - 1, 0)].tolist()
         moved = np.array(chosen, int) + rng.integers(-(length // 4), length // 4 + 1, len(chosen))
-        starts = moved.clip(item.ticks.start, item.ticks.stop - length)
+        starts = (item.ticks.start + moved - length // 2).clip(item.ticks.start, item.ticks.stop - length)
         stretches = [Stretch(item.video, range(start, start + length)) for start in starts]
-        by_chance = rng.choice(len(every), self.clips_per_interval - len(stretches), replace=False)
+        by_chance = rng.choice(len(every), count - len(stretches), replace=False)
         return stretches + [every[tile] for tile in by_chance]
 
     def load(self, draws: Sequence[tuple[int, int]]) -> Clips:

@@ -61,7 +61,7 @@ class SuspectSearch(Callback):
             sampler and isinstance(pl_module, GradientMethod) and pl_module.task.labelling.label_means == "highest"
         ):
             return
-        if not epoch or (epoch - 1) % self.data.rescan_every or not (long_items := sampler.long_items()):
+        if not epoch or epoch % self.data.rescan_every or not (long_items := sampler.long_items()):
             return
         pl_module.eval()
         with trainer.precision_plugin.forward_context():

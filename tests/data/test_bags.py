@@ -7,11 +7,13 @@ import pytest
 import torch
 
 from zoo_data.augmentation import Augmentation
+from zoo_data.corpora import SyntheticFaces
 from zoo_data.corpus import Description, FrameTable, Rating, Recording
 from zoo_data.errors import InputError
-from zoo_data.faces import FaceCrop
+from zoo_data.faces import CropSettings, FaceCrop
 from zoo_data.labelled import Video
 from zoo_data.labels import Labelling, known_labels
+from zoo_data.preparation import prepare_crops
 from zoo_data.sampling import Sampler
 from zoo_data.scale import Scale
 from zoo_data.splits import split_subjects
@@ -108,6 +110,18 @@ def test_a_long_interval_is_one_bag_seen_through_its_suspects(video):
     assert sightings() < 15
     drawing.suspects = {1: drawing.find_suspects(1, score)}
     assert sightings() == 30
+
+
+def test_the_scout_finds_rare_episodes_from_ratings_alone():
+    corpus = SyntheticFaces(people=6, videos=1, seconds=120, rated_every=30, pain_share=0.04).describe()
+    crops = prepare_crops(corpus.recordings, CropSettings(32))
+    videos = [Video.of(*pair, 25) for pair in zip(corpus.recordings, crops, strict=True)]
+    drawing = sampler([video.under("interval", 16, 8) for video in videos], clip_length=16)
+    drawing.scout()
+    labels = {video.name: video.labels for video in videos}
+    rated = [(index, item) for index, item in enumerate(drawing.items) if item.bags[0].label > 0]
+    hits = [labels[item.video.name][item.ticks[drawing.suspects[index][0]]] > 0 for index, item in rated]
+    assert len(hits) > 10 and np.mean(hits) > 0.6
 
 
 def test_any_number_of_processes_sees_the_same_steps(video):

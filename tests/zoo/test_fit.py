@@ -161,7 +161,7 @@ def test_a_resumed_run_equals_an_unbroken_one(ward, studio, tmp_path, monkeypatc
         "--trainer.callbacks",
         "Crash",
     )
-    options += ("--data.supervision", "interval", "--data.clips_per_interval", 2)
+    options += ("--data.supervision", "interval", "--data.clips_per_interval", 2, "--data.rescan_every", 1)
     unbroken = fit(tmp_path / "unbroken", *options)
     monkeypatch.setenv("CRASH", "5")
     assert lightning(*fit_arguments(tmp_path / "run", *options)).status == 1
@@ -170,7 +170,8 @@ def test_a_resumed_run_equals_an_unbroken_one(ward, studio, tmp_path, monkeypatc
     resumed = fit((tmp_path / "run").rename(tmp_path / "moved"), *options)
     assert same_weights(unbroken, resumed, "last") and same_weights(unbroken, resumed, "best")
     assert checkpoint(resumed)["epoch"] < 2, "the best epoch should predate the move"
-    assert len(checkpoint(resumed, "last")["BagDataModule"]["suspects"]) == 6, "each long video was searched"
+    suspects = checkpoint(resumed, "last")["BagDataModule"]["suspects"]
+    assert max(map(len, suspects.values())) > 2, "the model's peaks should have joined the scout's two"
     assert len(list(resumed.glob("logs/version_*/metrics.csv"))) == 2
 
 
