@@ -5,7 +5,7 @@ model:
     backbone: test_resnet  # timm's smallest
     weights: random
     standardise: true
-    cnn_epochs: 8
+    cnn_share: 0.8
     hidden: 64
     dropout: 0.2
     lr: 0.004

@@ -22,7 +22,7 @@ from zoo_data.labels import Labelling, LabelMeans, infer_scale, known_labels, re
 from zoo_data.opening import describe
 from zoo_data.people import People, merged, require_apart
 from zoo_data.sampling import Sampler
-from zoo_data.scale import Scale
+from zoo_data.scale import FINE_SCALE_LEVELS, Scale
 from zoo_data.splits import split_subjects
 from zoo_data.steps import Everyone, PersonSteps, TrainingSteps
 from zoo_data.supervision import choose_supervision
@@ -114,6 +114,7 @@ class BagDataModule(LightningDataModule):
         self.source = source if target else SyntheticFaces("source")
         self.asked_supervision = supervision
         self.asked_scale = Scale.parse(scale) if scale else None
+        self.step_is_open = str(scale).count(":") == 1
         if rating_covers:
             check_covers(rating_covers)
         self.labelling = Labelling(label_column, label_map or {}, positive, rating_covers, label_means)
@@ -214,9 +215,13 @@ class BagDataModule(LightningDataModule):
         )
 
     def _scale(self, train: list[Video]) -> Scale:
-        if scale := self.asked_scale or self.cohort.corpus.scale:
-            return scale
         labels = np.concatenate([_bag_labels(train), *(video.labels for video in train)])
+        if scale := self.asked_scale:
+            # Fractions from 0 to 1 would otherwise be learnt as two levels.
+            coarse = self.step_is_open and scale.levels < FINE_SCALE_LEVELS and (labels % 1 > 0).any()
+            return replace(scale, levels=FINE_SCALE_LEVELS) if coarse else scale
+        if scale := self.cohort.corpus.scale:
+            return scale
         if self.supervision == "none":  # the range alone, so that predictions come in the target's units
             labels = np.concatenate([[], *map(known_labels, self.cohort.recordings("train"))])
             if not len(labels):

@@ -34,7 +34,8 @@ def choose_supervision(
     if asked == "window" and not framed:
         raise InputError("--data.supervision window needs frame labels, and there are none. Choose 'interval'.")
     kinds = [kind for kind in needs.supervision if kind != "window" or (framed and label_means == "highest")]
-    kind = asked or kinds[0]
+    kinds = [kind for kind in kinds if kind != "none"] or list(needs.supervision)  # labels are never ignored unasked
+    kind = asked or next((kind for kind in kinds if all(_serves(r, kind) for r in recordings)), kinds[0])
     if unlabelled := [recording.name for recording in recordings if not _serves(recording, kind)]:
         raise InputError(
             f"{needs.method} under supervision '{kind}' needs {WANTS[kind]} for every training and validation "

@@ -14,10 +14,11 @@ from zoo_data.task import Task
 SHARPNESS, PENALTY = 2.0, 0.5
 BALANCE, MOST_STRETCH = 0.5, 5
 SMOOTHED_FRAMES = 5
-CALMEST_SHARE = 0.2
-# As shares of the scale:
+LOWEST_SHARE, CALMEST_SHARE = 0.03, 0.2
+# As shares of the highest level in training:
 CALM_BAND = 0.15
 TELLING_RISE = (0.25, 0.45)
+TELLING_LOOKS = (0.3, 0.5)
 
 
 @dataclass(frozen=True)
@@ -33,40 +34,41 @@ class Calm:
 
 
 def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
-    """A linear scorer of unreferenced rows."""
-    return {"calm_scorer": _fit_scorer(people, task)}
-
-
-def find_calm(fitted: Arrays, rows: Sequence[np.ndarray], task: Task) -> Calm:
-    """From the unreferenced rows of one person's videos."""
-    rises, frames, level = _calmest(fitted["calm_scorer"], rows, task)
-    # Some faces look pained at rest. One that goes on to rise through much of the scale cannot have started high on
-    # it; a steady one is taken at its looks, since missing pain is the worse mistake.
-    steady = np.interp(max(own.max() for own in rises) / (task.scale.levels - 1), TELLING_RISE, (1, 0))
-    return Calm(frames, rises, float(steady * max(level, 0)))
-
-
-def _fit_scorer(people: Sequence[Sequence[Example]], task: Task) -> np.ndarray:
-    """Coefficients under which these people's usual calm face scores 0."""
+    """A linear scorer of unreferenced rows, under which these people's usual calm face scores 0."""
     rows, bags, levels = stacked_bags([example for own in people for example in own])
     if not bags:
-        return np.zeros(rows.shape[1] + 1)
+        return {"calm_scorer": np.zeros(rows.shape[1] + 1), "highest_level": np.array(1.0)}
     sharpness = 0 if task.labelling.label_means == "overall" else SHARPNESS
     regression = BagRegression(rows, bags, levels, balancing_weights(levels, BALANCE))
     scorer = regression.solve(sharpness, PENALTY)
     # The strong penalty keeps identity out, but shrinks the scores too: stretch them back to levels.
     covariance = np.cov(regression.pooled(scorer, sharpness), levels, ddof=0, aweights=regression.weights)
     scorer *= np.clip(covariance[0, 1] / (covariance[0, 0] + 1e-9), 1, MOST_STRETCH)
-    scorer[-1] -= np.median([_calmest(scorer, [e.features for e in own], task)[2] for own in people])
-    return scorer
+    highest = levels.max() or 1.0
+    scorer[-1] -= np.median([_calmest(scorer, [e.features for e in own], highest)[2] for own in people])
+    return {"calm_scorer": scorer, "highest_level": np.array(highest)}
+
+
+def find_calm(fitted: Arrays, rows: Sequence[np.ndarray]) -> Calm:
+    """From the unreferenced rows of one person's videos."""
+    highest = float(fitted["highest_level"])
+    rises, frames, level = _calmest(fitted["calm_scorer"], rows, highest)
+    rise = np.quantile(np.concatenate(rises), 0.99)
+    # Some faces look pained at rest, so one that rises far is taken to have started calm, unless it began plainly
+    # pained. A steady face is taken at its looks, since missing pain is the worse mistake.
+    steady = np.interp(rise / highest, TELLING_RISE, (1, 0))
+    pained = np.interp(level / highest, TELLING_LOOKS, (0, 1))
+    return Calm(frames, rises, float(max(steady, pained) * max(min(level, highest - rise), 0)))
 
 
 def _calmest(
-    scorer: np.ndarray, rows: Sequence[np.ndarray], task: Task
+    scorer: np.ndarray, rows: Sequence[np.ndarray], highest: float
 ) -> tuple[list[np.ndarray], list[np.ndarray], float]:
     """Each video's rises and calm rows, and the calm rows' mean score."""
     scores = [uniform_filter1d(linear_scores(scorer, own), SMOOTHED_FRAMES) for own in rows]
-    every = np.concatenate(scores)
-    limit = np.quantile(every, CALMEST_SHARE) + CALM_BAND * (task.scale.levels - 1)
+    every, band = np.concatenate(scores), CALM_BAND * highest
+    # Where only a moment is calm, the calmest fifth reaches into the pain.
+    lowest, calmest = np.quantile(every, [LOWEST_SHARE, CALMEST_SHARE])
+    limit = min(calmest, lowest + band) + band
     level = float(every[every <= limit].mean())
     return [own - level for own in scores], [own <= limit for own in scores], level

@@ -6,7 +6,7 @@ import struct
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -74,7 +74,7 @@ class RawFeatures:
         if video.landmarks:
             content.update(video.landmarks.values.tobytes() + video.landmarks.at.tobytes())
         table = fingerprint([openface_file(video, options.folder)]) if options.kind == "openface" else None
-        settings = (FEATURE_VERSION, options.kind, self._code, options.backbone, options.weights, options.folder)
+        settings = (FEATURE_VERSION, self._code, astuple(options))
         return digest((video.crops.path.name, content.hexdigest(), table, self.network, settings))
 
     @cached_property

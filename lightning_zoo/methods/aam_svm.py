@@ -13,7 +13,6 @@ from lightning_zoo.methods.solved import Setting, SolvedMethod
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.samples import bag_centres, labelled_frames
 from lightning_zoo.solvers.svm import Multiclass, decode, fit_svm, sides
-from zoo_data.errors import InputError
 from zoo_data.examples import Example
 
 
@@ -21,7 +20,7 @@ from zoo_data.examples import Example
     "aam_svm",
     paper="Ashraf et al. 2009",
     supervision=("frame", "interval", "window"),
-    departures="The corpus's or the detector's landmarks replace AAM fitting, and levels replace pain or no pain.",
+    departures="Landmarks replace AAM fitting; ordinal SVMs give levels in place of pain or no pain.",
 )
 class AAMSVM(SolvedMethod):
     """Faces are warped onto the training people's mean shape, and a linear SVM for each level reads shape and look.
@@ -42,8 +41,6 @@ class AAMSVM(SolvedMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not c:
-            raise InputError("--model.c needs at least one number.")
         self.c, self.multiclass, self.centres, self.samples = c, multiclass, centres, samples
 
     def make_encoder(self) -> Encoder:

@@ -42,6 +42,10 @@ class Method(LightningModule, ABC):
     def score_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:
         """For each of one person's videos, a level number for each tick of its timeline."""
 
+    def in_last_stage(self) -> bool:
+        """Until then, no checkpoint counts as the best, and training does not stop early."""
+        return True
+
     def describe(self) -> str:
         """The variant in a few words, to stand beside its scores."""
         return f"{self.task.crop.size} px"

@@ -43,8 +43,6 @@ class BORMIR(SolvedMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not (penalty and score_smoothing):
-            raise InputError("--model.penalty and --model.score_smoothing each need at least one number.")
         self.penalty, self.score_smoothing, self.rounds = sorted(penalty, reverse=True), score_smoothing, rounds
         self.relevance_smoothing, self.increment_penalty = relevance_smoothing, increment_penalty
 

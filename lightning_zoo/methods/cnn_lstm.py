@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from jsonargparse.typing import ClosedUnitInterval, PositiveInt
+from jsonargparse.typing import ClosedUnitInterval, OpenUnitInterval, PositiveInt
 from torch import Tensor, nn
 
 from lightning_zoo.methods.gradient import GradientMethod
@@ -11,6 +11,7 @@ from lightning_zoo.nn.backbones import Weights, build_backbone
 from lightning_zoo.nn.losses import squared_error
 from lightning_zoo.registry import register
 from zoo_data.batch import Batch, Clips
+from zoo_data.errors import InputError
 
 
 @register(
@@ -25,7 +26,7 @@ class CNNLSTM(GradientMethod):
     Args:
         backbone: A timm model.
         weights: pretrained, random or a file.
-        cnn_epochs: Epochs until the CNN is frozen.
+        cnn_share: Share of the steps before the CNN is frozen.
         history: Frames that the LSTM reads to score the last of them.
         hidden: Units of the LSTM.
         dropout: Before the LSTM's output.
@@ -36,7 +37,7 @@ class CNNLSTM(GradientMethod):
         self,
         backbone: str = "vgg16",
         weights: Weights = "pretrained",
-        cnn_epochs: PositiveInt = 8,
+        cnn_share: OpenUnitInterval = 0.7,
         history: PositiveInt = 16,
         hidden: PositiveInt = 256,
         dropout: ClosedUnitInterval = 0.5,
@@ -44,7 +45,7 @@ class CNNLSTM(GradientMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.backbone_name, self.weights, self.cnn_epochs = backbone, weights, cnn_epochs
+        self.backbone_name, self.weights, self.cnn_share = backbone, weights, cnn_share
         self.history, self.hidden, self.dropout, self.frames_per_clip = history, hidden, dropout, frames_per_clip
 
     def fetch_weights(self, size: int) -> None:
@@ -53,6 +54,10 @@ class CNNLSTM(GradientMethod):
     def build(self) -> None:
         weights = self.weights if self.fresh else "random"
         self.backbone = build_backbone(self.backbone_name, self.task.crop.size, weights)
+        size = self.task.crop.size
+        if self.backbone.eval()(torch.zeros(1, 3, 8, size, size)).shape[1] != 8:
+            raise InputError("cnn_lstm needs a --model.backbone with features for every frame, such as resnet18.")
+        self.backbone.train()
         self.frame_head = nn.Linear(self.backbone.features, 1)
         self.lstm = nn.LSTM(self.backbone.features, self.hidden, batch_first=True)
         self.head = nn.Sequential(nn.Dropout(self.dropout), nn.Linear(self.hidden, 1))
@@ -60,22 +65,25 @@ class CNNLSTM(GradientMethod):
     def describe(self) -> str:
         return f"{self.describe_backbone(self.backbone_name, self.weights)}, {super().describe()}, no adaptation"
 
+    def in_last_stage(self) -> bool:
+        return self.global_step >= int(self.cnn_share * self.trainer.estimated_stepping_batches)
+
     def resting(self) -> list[nn.Module]:
-        return [self.backbone, self.frame_head] if self.current_epoch >= self.cnn_epochs else []
+        return [self.backbone, self.frame_head] if self.in_last_stage() else []
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         clips = batch.target
         assert clips is not None and clips.frame_labels is not None
         drawn = balanced_draw(clips.frame_labels.flatten(), self.frames_per_clip * len(clips.mask))
         labels, losses = clips.frame_labels.flatten()[drawn], {}
-        if self.resting():
+        if self.in_last_stage():
             with torch.no_grad():
                 histories = self._histories(self.backbone.eval()(self.pixels(clips)))[drawn]
         else:
             stills = self.pixels(clips).transpose(1, 2).flatten(0, 1)[drawn, :, None]
             features = self.backbone(stills)
             losses["cnn"] = squared_error(self.frame_head(features).flatten(), labels)
-            # Meanwhile the LSTM practises on stills, so that validation means something from the start.
+            # Meanwhile the LSTM practises on stills, which gives the short second stage a start.
             histories = features.detach().expand(-1, self.history, -1)
         return losses | {"lstm": squared_error(self._read(histories), labels)}
 

@@ -12,7 +12,6 @@ from lightning_zoo.features.raw import chunks
 from lightning_zoo.methods.solved import Setting, SolvedMethod
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.samples import labelled_frames
-from zoo_data.errors import InputError
 from zoo_data.examples import Example
 
 
@@ -41,8 +40,6 @@ class Eigenimage(SolvedMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not (neighbours and face_weight):
-            raise InputError("--model.neighbours and --model.face_weight each need at least one number.")
         self.variance, self.neighbours, self.face_weight, self.samples = variance, neighbours, face_weight, samples
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:

@@ -12,7 +12,6 @@ from lightning_zoo.methods.maximum import MaximumMethod
 from lightning_zoo.methods.solved import Setting
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.midorf import LONGEST_CHAIN, Field, fields, marginals
-from zoo_data.errors import InputError
 from zoo_data.examples import Example
 
 
@@ -20,7 +19,7 @@ from zoo_data.examples import Example
     "midorf",
     paper="Ruiz, Rudovic, Binefa and Pantic 2016",
     supervision=("window", "interval"),
-    departures="Starts from a MIR fit; overlapping windows are thinned; long bags are cut to their peak.",
+    departures="Starts from a MIR fit; thins windows; cuts long bags to their peak; scores videos in pieces.",
 )
 class MIDORF(MaximumMethod):
     """Frames have hidden ordinal levels that form a chain, and the highest of them is the bag's label.
@@ -37,8 +36,6 @@ class MIDORF(MaximumMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not penalty:
-            raise InputError("--model.penalty needs at least one number.")
         self.penalty, self.iterations = sorted(penalty, reverse=True), iterations
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:

@@ -11,7 +11,6 @@ from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.methods.solved import Setting, SolvedMethod
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.bag_regression import BagRegression, linear_scores
-from zoo_data.errors import InputError
 from zoo_data.examples import Example, balancing_weights, stacked_bags
 
 
@@ -39,11 +38,6 @@ class MIR(SolvedMethod):
     ) -> None:
         super().__init__(**kwargs)
         self.sharpness, self.penalty, self.balance = sharpness, penalty, balance
-
-    def build(self) -> None:
-        if not (self.sharpness and self.penalty):
-            raise InputError("--model.sharpness and --model.penalty each need at least one value.")
-        super().build()
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
         rows, bags, levels = stacked_bags(examples)

@@ -22,7 +22,7 @@ from zoo_data.examples import Example
     "plsa",
     paper="Pain expression recognition based on pLSA model",
     supervision=("frame",),
-    departures="Flow starts at the calm face; by default words keep their place and topics stay tied to their levels.",
+    departures="Flow starts at the calm face; by default, placed words, fixed topics and the expected level.",
 )
 class PLSA(SolvedMethod):
     """A frame is a document, the blocks of its optical flow are words, and each level is a topic.

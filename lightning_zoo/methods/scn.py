@@ -70,8 +70,11 @@ class SCN(GradientMethod):
         backbone = self.describe_backbone(f"{self.depth} modules", "random")
         return f"{backbone}, {transfer}, {super().describe()}, no adaptation"
 
+    def in_last_stage(self) -> bool:
+        return self.current_epoch >= self.transfer_epochs
+
     def resting(self) -> list[nn.Module]:
-        return [self.matcher] if 0 < self.transfer_epochs <= self.current_epoch else []
+        return [self.matcher] if self.transfer_epochs and self.in_last_stage() else []
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         assert batch.target is not None
@@ -79,9 +82,9 @@ class SCN(GradientMethod):
         assert clips.frame_labels is not None
         pixels = self.pixels(clips)
         features, losses = self.backbone(pixels), {}
-        if self.current_epoch < self.transfer_epochs:
+        if not self.in_last_stage():
             losses["transfer"] = self._transfer_loss(pixels, features.mean(dim=1))
-            features = features.detach()  # the head still learns, so that validation means something
+            features = features.detach()  # only the head learns from labels so far
         return losses | {"target": squared_error(self.head(features)[..., 0], clips.frame_labels)}
 
     def _transfer_loss(self, pixels: Tensor, own: Tensor) -> Tensor:

@@ -14,7 +14,6 @@ from lightning_zoo.registry import register
 from lightning_zoo.solvers.samples import labelled_frames
 from lightning_zoo.solvers.slpp import locality_preserving_directions, same_class_affinity
 from lightning_zoo.solvers.svm import Multiclass, decode, fit_multiple_kernels, kernel_bank, median_distance, sides
-from zoo_data.errors import InputError
 from zoo_data.examples import Example
 
 
@@ -22,7 +21,7 @@ from zoo_data.examples import Example
     "slpp_mksvm",
     paper="Zhang and Xia 2011",
     supervision=("frame",),
-    departures="Textbook SLPP and multiple-kernel learning on the shared features; unverified against the original.",
+    departures="Textbook SLPP and multiple-kernel SVMs, ordinal by default; unverified against the original.",
 )
 class SLPPMKSVM(SolvedMethod):
     """Frames are projected so that neighbours of one level stay close, and each level's SVM weighs five kernels.
@@ -47,8 +46,6 @@ class SLPPMKSVM(SolvedMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not (neighbours and dimensions and c):
-            raise InputError("--model.neighbours, --model.dimensions and --model.c each need at least one number.")
         self.variance, self.neighbours, self.dimensions = variance, neighbours, dimensions
         self.c, self.multiclass, self.samples = c, multiclass, samples
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from lightning_zoo.evaluation.metrics import table_scores
 from lightning_zoo.evaluation.tables import validation_table
 from lightning_zoo.features.encoder import Arrays, Encoder, Features
 from lightning_zoo.methods.base import Method
+from zoo_data.errors import InputError
 from zoo_data.examples import Example
 from zoo_data.labelled import Video
 from zoo_data.steps import Everyone, by_person
@@ -57,6 +59,8 @@ class SolvedMethod(Method):
         self.features.fetch_weights(size)
 
     def build(self) -> None:
+        if empty := [name for name, value in self.hparams.items() if isinstance(value, list | tuple) and not value]:
+            raise InputError(f"--model.{empty[0]} needs at least one value.")
         self.encoder = self.make_encoder()
 
     def describe(self) -> str:
@@ -66,18 +70,29 @@ class SolvedMethod(Method):
     def training_step(self, everyone: Everyone, batch_idx: int) -> Tensor:
         trainer = self.trainer
         # Each process fills its share of the feature cache, from which the first then gathers all.
-        with progress_bar() as bar:
+        with self._failing_together(), progress_bar() as bar:
             own = [*everyone.train, *everyone.val][trainer.global_rank :: trainer.world_size]
             self.encoder.collect(bar.track(own, description="Collecting features"))
-        trainer.strategy.barrier()
-        if trainer.is_global_zero:
-            # Sums come out differently on other numbers of threads, and a solver magnifies that.
-            with threadpool_limits(1), torch.autocast(self.device.type, enabled=False):
+        # Sums come out differently on other numbers of threads, and a solver magnifies that.
+        with self._failing_together(), threadpool_limits(1), torch.autocast(self.device.type, enabled=False):
+            if trainer.is_global_zero:
                 self._solve(everyone)
         self.encoding, self.solution, self.setting = trainer.strategy.broadcast(
             (self.encoding, self.solution, self.setting)
         )
         return 0 * self.placeholder
+
+    @contextmanager
+    def _failing_together(self) -> Iterator[None]:
+        """Wait for all processes, and let each stop with the message if one met bad input."""
+        message = None
+        try:
+            yield
+        except InputError as error:
+            message = str(error)
+        for rank in range(self.trainer.world_size):
+            if shared := self.trainer.strategy.broadcast(message, rank):
+                raise InputError(shared)
 
     def _solve(self, everyone: Everyone) -> None:
         self.encoding = self.encoder.fit(everyone.train)

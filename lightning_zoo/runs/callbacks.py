@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import ProgressBar
+from lightning.pytorch.callbacks import EarlyStopping, ProgressBar
 
 from lightning_zoo.evaluation.metrics import table_scores
 from lightning_zoo.evaluation.tables import validation_table
@@ -47,6 +47,18 @@ class Validation(Callback):
         for name, score in scores.items():
             # Equal on all processes, so the maximum is exact where a mean might round.
             pl_module.log(f"val/{name}", np.nan if score is None else score, sync_dist=True, reduce_fx="max")
+
+
+class InLastStage(Callback):
+    """Mixed into a callback that acts on validation scores."""
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if isinstance(pl_module, Method) and pl_module.in_last_stage():
+            super().on_validation_end(trainer, pl_module)
+
+
+class Stopping(InLastStage, EarlyStopping):
+    """When to stop early. The best checkpoint follows the same score."""
 
 
 class SuspectSearch(Callback):

@@ -8,13 +8,13 @@ from typing import Any
 
 import yaml
 from jsonargparse import Namespace
-from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf.errors import OmegaConfBaseException
 
 from lightning_zoo.methods.base import Method
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
+from lightning_zoo.runs.callbacks import Stopping
 from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.loggers import Logging
 from lightning_zoo.runs.mistakes import explain
@@ -63,7 +63,7 @@ class Recipe(LightningCLI):
             "--plugin", type=list[Path] | Path | None, help="A Python file that registers something of your own."
         )
         parser.add_class_arguments(Logging, "logging")
-        parser.add_lightning_class_args(EarlyStopping, "early_stopping")
+        parser.add_lightning_class_args(Stopping, "early_stopping")
         # An undefined score in one epoch is no reason to stop.
         stopping = {
             "monitor": "val/macro_mae",

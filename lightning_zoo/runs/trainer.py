@@ -11,13 +11,13 @@ from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchSyncBatchNorm
 
 from lightning_zoo.evaluation.metrics import AGREEMENTS, CORRELATIONS
-from lightning_zoo.runs.callbacks import StepSeeds, SuspectSearch, TrainingBar, Validation
+from lightning_zoo.runs.callbacks import InLastStage, StepSeeds, SuspectSearch, TrainingBar, Validation
 from lightning_zoo.runs.folder import RunFolder
 from lightning_zoo.runs.recipe import Recipe
 from zoo_data.errors import InputError
 
 
-class MovableCheckpoint(ModelCheckpoint):
+class MovableCheckpoint(InLastStage, ModelCheckpoint):
     """Lightning's own forgets the best score when a run resumes in another place."""
 
     def __init__(self, **options: Any) -> None:
@@ -51,7 +51,7 @@ def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
         SuspectSearch(recipe.datamodule),
         MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.best.stem, **best),
         # A monitoring checkpoint would renew its last.ckpt only when the score improves.
-        MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.last.stem),
+        MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.last.stem, save_on_train_epoch_end=True),
     ]
     recipe.trainer_defaults["callbacks"] = callbacks + [TrainingBar()] * show_bar
 

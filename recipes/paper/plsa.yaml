@@ -1,5 +1,6 @@
 # Supervised pLSA as in its paper: four classes, 64 px faces, 8x8 blocks, 60 words without their place, and free EM.
 # The paper does not say between which frames flow runs: --model.features.reference false takes adjacent ones.
+# Free EM lets the topics drift away from their levels, so expect poor scores; --model.em supervised does better.
 model:
   class_path: plsa
   init_args:

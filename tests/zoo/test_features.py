@@ -79,6 +79,12 @@ def test_a_clip_of_nothing_but_pain_scores_as_pain(recipe, tmp_path):
     painful = alone(lambda labels: labels >= 4)
     assert np.mean(painful) > 2.5 and min(painful) > 1.5
     assert np.mean(alone(lambda labels: labels == 0)) < 1
+    for other_frames in (
+        lambda labels: (labels >= 2) & (labels < 4),
+        lambda labels: (labels == 0) & ((labels == 0).cumsum() <= 5),
+    ):
+        clips = [only(v, other_frames(v.labels) | (v.labels >= 4)) for v in strangers if (v.labels >= 4).sum() >= 5]
+        assert np.mean([method.predict_videos([clip])[0][clip.labels >= 4].mean() for clip in clips]) > 2.5
 
 
 @pytest.mark.parametrize("recipe", ["mir", "plsa"])

@@ -45,8 +45,13 @@ def test_video_labels_alone_are_used_or_clearly_refused(name, own_ward, tmp_path
 
 
 def test_the_cnn_is_frozen_under_the_lstm(ward, tmp_path):
-    options = ("--data.target", ward, "--model.cnn_epochs", 1, "--model.schedule", "late_steps", "--trainer.max_epochs")
-    runs = [fit(tmp_path / str(epochs), *options, epochs, recipe="recipes/cnn_lstm.yaml") for epochs in (1, 2)]
+    options = ("--data.target", ward, "--model.schedule", "late_steps", "--model.cnn_share")
+    # Both freeze the CNN after three steps.
+    runs = [
+        fit(tmp_path / str(epochs), *options, share, "--trainer.max_epochs", epochs, recipe="recipes/cnn_lstm.yaml")
+        for share, epochs in [(0.75, 2), (0.5, 3)]
+    ]
+    assert all(checkpoint(run)["global_step"] > 3 for run in runs)
     first, second = (checkpoint(run, "last")["state_dict"] for run in runs)
     assert {name.split(".")[0] for name in first if not first[name].equal(second[name])} == {"lstm", "head"}
 
@@ -64,3 +69,23 @@ def test_scn_transfers_and_then_regresses_on_two_processes(ward, tmp_path):
     assert outcome.status == 0, outcome.err
     losses = table(tmp_path / "run/logs/version_0/metrics.csv").dropna(subset="train/loss")
     assert losses["train/transfer"].notna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("cnn_lstm", "--model.backbone i3d", "features for every frame"),
+        ("mir", "--model.penalty []", "--model.penalty needs"),
+        ("mir", "--data.supervision frame", "Choose from: window, interval"),
+    ],
+)
+def test_options_that_a_method_cannot_use(name, options, words, ward, tmp_path):
+    assert words in refused_fit(
+        tmp_path / "run", "--data.target", ward, *options.split(), recipe=f"recipes/{name}.yaml"
+    )
+
+
+def test_fractions_on_a_scale_from_0_to_1_get_levels_of_their_own(studio, tmp_path):
+    options = ("--data.target", studio, "--data.scale", "0:1", "--data.val", 1, "--data.test", 1)
+    run = fit(tmp_path / "run", *options, recipe="recipes/midorf.yaml")
+    assert table(run / "predictions.csv")["prediction"].nunique() > 2
