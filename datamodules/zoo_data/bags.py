@@ -67,6 +67,8 @@ class BagDataModule(LightningDataModule):
             and with it every schedule and the patience, only a few steps long.
         balance: 1 draws all levels equally often, and 0 as often as they occur.
         clips_per_interval: Clips through which a step sees a long interval.
+        interval_clip: Frames in a clip, where most bags are such intervals. Short clips keep a brief episode from
+            drowning in the calm round it.
         rescan_every: Epochs between searches of all long intervals for their highest clips.
         augmentation: How training clips vary.
         seed: Seed of the draws.
@@ -101,6 +103,7 @@ class BagDataModule(LightningDataModule):
         fewest_steps_per_epoch: PositiveInt = 100,
         balance: ClosedUnitInterval = 1.0,
         clips_per_interval: PositiveInt = 4,
+        interval_clip: PositiveInt = 32,
         rescan_every: PositiveInt = 3,
         augmentation: Augmentation | None = None,
         seed: int = 0,
@@ -125,7 +128,7 @@ class BagDataModule(LightningDataModule):
         self.clip_length = max(span or 0, window)
         self.batch_size, self.source_batch_size = batch_size, source_batch_size
         self.steps_per_epoch, self.fewest_steps_per_epoch = steps_per_epoch, fewest_steps_per_epoch
-        self.balance = balance
+        self.balance, self.interval_clip = balance, interval_clip
         self.clips_per_interval, self.rescan_every = clips_per_interval, rescan_every
         self.augmentation, self.seed = augmentation or Augmentation(), seed
 
@@ -183,6 +186,9 @@ class BagDataModule(LightningDataModule):
         scale = self._scale(train)
 
         self.training_videos = self._instructive(train, self.cohort, "training", labelled=self.supervision != "none")
+        lengths = [len(bag.ticks) for video in self.training_videos for bag in video.bags]
+        if lengths and np.median(lengths) > self.clip_length * self.clips_per_interval:
+            self.clip_length = min(self.clip_length, self.interval_clip)
         self.sampler = self.source_sampler = None
         if self.trains_on_target and not self.all_at_once:
             self.sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)

@@ -127,6 +127,13 @@ def test_video_labels_alone_are_scored_by_bag(own_ward, tmp_path):
     assert table(run / "predictions.csv")["prediction"].dropna().between(10, 20).all()
 
 
+def test_long_intervals_are_seen_through_short_clips(tmp_path):
+    periodic = ("--data.target.videos", 1, "--data.target.seconds", 24, "--data.target.rated_every", 12)
+    run = fit(tmp_path / "run", *FEW_SYNTHETIC, *periodic, "--data.supervision", "interval", "--data.span", 48)
+    assert checkpoint(run)["lightning_zoo"]["task"]["clip_length"] == 32
+    assert table(run / "bags.csv")["start"].tolist() == [0, 12]
+
+
 def test_a_final_model_trains_on_the_test_people_too(ward, tmp_path):
     run = fit(tmp_path / "run", "--data.target", ward, "--data.test", "none")
     assert list(checkpoint(run)["lightning_zoo"]["trained_on"]) == ["w0", "w1", "w2", "w4", "w5"]
