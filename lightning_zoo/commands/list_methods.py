@@ -1,7 +1,5 @@
 """`lightning list`."""
 
-from rich.table import Table
-
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import BACKBONES, FEATURES, METHODS, Entry
 from lightning_zoo.runs.recipe import RECIPES
@@ -13,12 +11,13 @@ def list_methods() -> list[Entry]:
     """Print the methods, readers and recipes, and return the methods' entries."""
     load_plugins()
     entries = [method.entry for method in METHODS.all().values()]
-    table = Table("Method", "Paper", "Supervision", "Departures", box=None, pad_edge=False, padding=(0, 1, 1, 1))
-    for entry in entries:
-        table.add_row(entry.name, entry.paper, ", ".join(entry.supervision), entry.departures)
     terminal = console()
-    terminal.print(table)
-    terminal.print(f"Backbones: {', '.join(BACKBONES.all())}, or any timm model")
+    for entry in entries:
+        terminal.print(f"{entry.name:<11} {entry.paper}", style="bold")
+        terminal.print(f"{'':<11} Supervision: {', '.join(entry.supervision)}")
+        if entry.departures:
+            terminal.print(f"{'':<11} Departures: {entry.departures}")
+    terminal.print(f"\nBackbones: {', '.join(BACKBONES.all())}, or any timm model")
     terminal.print(f"Features: {', '.join(FEATURES.all())}")
     terminal.print(f"Readers: {', '.join(readers())}\nRecipes:")
     for recipe in sorted(RECIPES.rglob("*.yaml"), key=lambda path: (path.parent, path.name)):

@@ -93,7 +93,7 @@ def publish(metrics: dict[str, Any], out: Path) -> None:
         terminal.print("Nobody was held out, so there is no test score.")
         return
     kind = " (synthetic: no evidence about real faces)" if metrics["synthetic"] else ""
-    terminal.print(f"Scored on {metrics['people']} unseen people of {metrics['tested_on']}{kind}")
+    terminal.print(f"Scored on unseen people ({metrics['people']}) of {metrics['tested_on']}{kind}")
     if units := [unit for unit in ("frames", "bags") if unit in metrics]:
         terminal.print(_score_table(metrics, units))
     else:

@@ -67,7 +67,7 @@ def test_the_tutorial_as_it_is_written(ward, tmp_path):
         then=CHECK,
     )
     assert statuses == "[0, 0, 0, 0, 0]", printed
-    assert re.search(r"top_frames +your own +window, interval", printed)
+    assert re.search(r"top_frames +your own\s+Supervision: window, interval", printed)
     assert metrics(tmp_path / "runs/top")["method"] == "top_frames"
     assert "--plugin" in refusal("test", "runs/top")
 
