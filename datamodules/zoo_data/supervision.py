@@ -33,9 +33,10 @@ def choose_supervision(
     framed = any(recording.frame_labels for recording in recordings)
     if asked == "window" and not framed:
         raise InputError("--data.supervision window needs frame labels, and there are none. Choose 'interval'.")
-    kinds = [kind for kind in needs.supervision if kind != "window" or (framed and label_means == "highest")]
-    kinds = [kind for kind in kinds if kind != "none"] or list(needs.supervision)  # labels are never ignored unasked
-    kind = asked or next((kind for kind in kinds if all(_serves(r, kind) for r in recordings)), kinds[0])
+    windows = framed and label_means == "highest"
+    kinds = [kind for kind in needs.supervision if kind != "window" or windows] or list(needs.supervision)
+    served = [kind for kind in kinds if kind != "none" and all(_serves(recording, kind) for recording in recordings)]
+    kind: Supervision = asked if asked else (served or kinds)[0]
     if unlabelled := [recording.name for recording in recordings if not _serves(recording, kind)]:
         raise InputError(
             f"{needs.method} under supervision '{kind}' needs {WANTS[kind]} for every training and validation "
