@@ -189,7 +189,7 @@ def write_openface(path, rows):
 
 
 def test_failed_openface_rows_are_bridged_and_an_edited_file_is_read_again(videos, tmp_path):
-    video, projection = replace(videos[0], path=tmp_path / "a.mp4"), Projection(Features("openface", None), SIZE)
+    video, projection = replace(videos[0], path=tmp_path / "a.mp4"), Projection(Features("openface", 0), SIZE)
     write_openface(tmp_path / "a.csv", [(1, 1, 0), (2, 0, 5), (3, 1, 2)])
     fitted = projection.fit([video])
     assert projection.encode(fitted, [video])[0][:4, 0].tolist() == [-1, 0, 1, 1]

@@ -75,6 +75,11 @@ def test_without_data_a_recipe_trains_on_both_synthetic_domains(tmp_path):
     assert metrics(tmp_path / "run")["source"] == "synthetic studio faces"
 
 
+def test_a_manifest_of_simulated_faces_says_so_beside_its_scores(ward, tmp_path):
+    simulated = ("--data.target", "Manifest", "--data.target.path", ward, "--data.target.synthetic", "true")
+    assert "no evidence about real faces" in lightning(*fit_arguments(tmp_path / "run", *simulated)).out
+
+
 def test_a_target_alone_gets_no_source(ward, tmp_path):
     assert "no adaptation" in lightning(*fit_arguments(tmp_path / "run", "--data.target", ward)).out
     assert metrics(tmp_path / "run")["source"] is None

@@ -71,7 +71,7 @@ def test_overall_ratings_are_pooled_by_the_mean(ward, tmp_path):
 
 @pytest.mark.parametrize(
     ("option", "value", "message"),
-    [("penalty", "[]", "at least one"), ("features.components", 0, "1 or more"), ("features.kind", "hag", "hog")],
+    [("penalty", "[]", "at least one"), ("features.components", -1, "0 for all"), ("features.kind", "hag", "hog")],
 )
 def test_wrong_options_are_refused(ward, tmp_path, option, value, message):
     assert message in refused_fit(tmp_path / "run", "--data.target", ward, f"--model.{option}", value, recipe=RECIPE)
