@@ -118,7 +118,9 @@ def _score_table(metrics: dict[str, Any], units: Sequence[str]) -> Table:
             ("", f"always {baseline['value']:g}", baseline["pooled"]),
         ]
         for *heading, scores in rows:
-            table.add_row(*heading, *("undefined" if scores[name] is None else f"{scores[name]:z.3f}" for name in names))
+            table.add_row(
+                *heading, *("undefined" if scores[name] is None else f"{scores[name]:z.3f}" for name in names)
+            )
         if undefined := own["undefined_subjects"]["pcc"]:
             notes.append(f"PCC by {unit[:-1]} is undefined for {undefined} of {metrics['people']} people.")
     table.caption, table.caption_justify = "\n".join(notes), "left"
