@@ -62,7 +62,7 @@ class Cohort:
 
     @property
     def problems(self) -> list[str]:
-        return self.cropped.messages() if self.cropped else []
+        return self.cropped.problems if self.cropped else []
 
     def fps(self) -> float:
         """The training recordings' usual frame rate."""

@@ -25,7 +25,7 @@ class Stretch:
 def tiles(video: Video, ticks: range, length: int) -> list[Stretch]:
     """Cut `ticks` into stretches of at most `length`, leaving out those that show no face."""
     pieces = (ticks[start : start + length] for start in range(0, len(ticks), length))
-    return [Stretch(video, piece) for piece in pieces if video.timeline.has_face[piece.start : piece.stop].any()]
+    return [Stretch(video, piece) for piece in pieces if video.timeline.shows_face(piece)]
 
 
 def load_clips(stretches: Sequence[Stretch], length: int) -> Clips:

@@ -39,21 +39,18 @@ class Cropped:
     """`crops` holds every readable recording. `problems` says why a recording is unreadable or shows no face."""
 
     crops: dict[Recording, Crops]
-    problems: dict[Recording, str]
-
-    def messages(self) -> list[str]:
-        return list(self.problems.values())
+    problems: list[str]
 
 
 def crop_recordings(recordings: tuple[Recording, ...], settings: CropSettings) -> Cropped:
-    crops, problems = {}, {}
+    crops, problems = {}, []
     for recording, outcome in zip(recordings, prepare_crops(recordings, settings), strict=True):
         if isinstance(outcome, VideoError):
-            problems[recording] = str(outcome)
+            problems.append(str(outcome))
             continue
         crops[recording] = outcome
         if not outcome.has_face.any():
-            problems[recording] = (
+            problems.append(
                 f"{recording.name}: no face was found in its {len(outcome)} frame(s). "
                 "If the frames are face crops already, set its face to 'cropped'."
             )

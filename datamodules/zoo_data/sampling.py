@@ -27,10 +27,7 @@ class Item:
 
 def items_of(video: Video, clip_length: int, stride: int) -> list[Item]:
     """The video's bags, with those that fit into one clip sharing it. Bags without a face teach nothing."""
-
-    def shows_face(ticks: range) -> bool:
-        return bool(video.timeline.has_face[ticks.start : ticks.stop].any())
-
+    shows_face = video.timeline.shows_face
     if not video.bags:
         return [Item(video, ticks) for ticks in video.windows(clip_length, stride) if shows_face(ticks)]
     bags = sorted((bag for bag in video.bags if shows_face(bag.ticks)), key=lambda bag: bag.ticks.start)

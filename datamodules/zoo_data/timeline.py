@@ -36,6 +36,9 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.shown)
 
+    def shows_face(self, ticks: range) -> bool:
+        return bool(self.has_face[ticks.start : ticks.stop].any())
+
     def ticks_of(self, frames: range) -> range:
         return range(self._tick[frames[0]], self._tick[frames[-1]] + 1)
 

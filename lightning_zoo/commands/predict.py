@@ -50,7 +50,7 @@ def predict(
     Args:
         run: A run folder or a checkpoint.
         videos: Video files, folders of frames, images or manifests.
-        out: The folder for each video's CSV and plot. Without it, nothing is written or printed.
+        out: The folder for each video's CSV and plot. Without it, only the table is returned.
         face: Whom to follow: largest, left, right, X,Y@TIME or cropped. It overrules a manifest's choice.
         fps: The rate of folders of frames. By default that of the training data.
         overlay: Also write each video with its box, level and trace.
@@ -83,7 +83,7 @@ def predict(
         console().print(f"Files: {out}")
     frames = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     if cropped.problems:
-        raise SomeFailed(cropped.messages(), frames)
+        raise SomeFailed(cropped.problems, frames)
     return frames
 
 

@@ -57,12 +57,12 @@ def _prepare(corpus: Description, data: BagDataModule, sheet_stem: Path) -> list
     terminal = console()
     terminal.print(_survey(corpus, videos))
     if corpus.expects_unusable and cropped.problems:
-        terminal.print(f"Unusable, and skipped in training: {len(cropped.problems):,}{some_of(cropped.messages(), 5)}")
+        terminal.print(f"Unusable, and skipped in training: {len(cropped.problems):,}{some_of(cropped.problems, 5)}")
     if sheets := write_contact_sheets(videos, sheet_stem):
         more = f" and {len(sheets) - 1} more" if len(sheets) > 1 else ""
         limit = f", of the first {MOST_RECORDINGS:,} recordings" if len(videos) > MOST_RECORDINGS else ""
         terminal.print(f"Contact sheets, which show faces{limit}: {sheets[0]}{more}\n")
-    return ([] if corpus.expects_unusable else cropped.messages()) + list(dict.fromkeys(mismatches))
+    return ([] if corpus.expects_unusable else cropped.problems) + list(dict.fromkeys(mismatches))
 
 
 def _survey(corpus: Description, videos: Sequence[Video]) -> str:

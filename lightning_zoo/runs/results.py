@@ -28,7 +28,6 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     names = {
         column: table[column].replace({name: f"'{name}" for name in table[column].unique() if name[:1] in "=+-@\t\r"})
         for column in ("subject", "video")
-        if column in table
     }
     with replacing(path) as draft:
         table.assign(**names).to_csv(draft, index=False, lineterminator="\n")
