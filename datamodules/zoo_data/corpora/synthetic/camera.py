@@ -1,4 +1,4 @@
-"""How a face is filmed: the room, its light, the head's sway and the sensor. None of it knows about pain."""
+"""How a face is filmed: the room, its light, the head's sway and the sensor. None of it knows the label."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from zoo_data.corpora.synthetic.face import Face
-from zoo_data.corpora.synthetic.motion import blinks, wander
+from zoo_data.corpora.synthetic.motion import FPS, blinks, wander
 from zoo_data.corpora.synthetic.people import Colour, Person
 
 # Frames are drawn in runs of about this many pixels: enough to spread NumPy's overhead, and little memory.
@@ -30,18 +30,28 @@ class Room:
 
 STUDIO = Room((0.96, 1.04), (0, 0.15), (1.01, 1, 0.99), (0.86, 0.89, 0.93), blur=0, noise=0.8, sway=0.6)
 WARD = Room((0.7, 0.94), (0.35, 0.8), (0.95, 1, 1.04), (0.56, 0.68, 0.68), blur=0.005, noise=3, sway=1)
+CLINIC = Room((0.85, 1.02), (0.1, 0.5), (1, 1, 0.98), (0.78, 0.78, 0.72), blur=0.003, noise=2, sway=1.2)
 
 
-def film(rng: np.random.Generator, room: Room, person: Person, units: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """Yield one uint8 RGB crop for each row of units."""
+def film(
+    rng: np.random.Generator,
+    room: Room,
+    person: Person,
+    units: np.ndarray,
+    size: int,
+    fps: float = FPS,
+    seconds_between_blinks: float | None = 3.5,
+) -> Iterator[np.ndarray]:
+    """Yield one uint8 RGB crop for each row of units, which are as `Face.draw` takes them."""
     length = len(units)
     side = float(rng.choice([-1, 1]) * rng.uniform(*room.side_light))
     face = Face(person, size, (side, rng.uniform(0.2, 0.45)), tuple(room.backdrop * rng.uniform(0.98, 1.02, 3)))
     tint = room.tint * rng.uniform(0.985, 1.015, 3)
-    exposure = rng.uniform(*room.exposure) * (1 + 0.08 * wander(rng, length, 2.5))
+    exposure = rng.uniform(*room.exposure) * (1 + 0.08 * wander(rng, length, 2.5, fps))
     exposure /= person.skin[0] ** 0.25  # cameras open up a little for darker skin
-    blink, gaze = blinks(rng, length), 0.014 * wander(rng, length, 0.9)
-    poses = _poses(rng, length, room.sway)
+    blink = blinks(rng, length, seconds_between_blinks, fps) if seconds_between_blinks else np.zeros(length)
+    gaze = 0.014 * wander(rng, length, 0.9, fps)
+    poses = _poses(rng, length, room.sway, fps)
 
     y, x = (np.mgrid[:size, :size].astype(np.float32) + 0.5) / size - 0.5
     left, top = face.canvas.to_pixels(x + 0.5), face.canvas.to_pixels(y + 0.5)
@@ -64,11 +74,11 @@ def film(rng: np.random.Generator, room: Room, person: Person, units: np.ndarray
             yield cv2.addWeighted(crop * light, float(gain), grain, 1, 0, dtype=cv2.CV_8U)
 
 
-def _poses(rng: np.random.Generator, length: int, sway: float) -> np.ndarray:
+def _poses(rng: np.random.Generator, length: int, sway: float, fps: float) -> np.ndarray:
     """What alignment leaves of the head's motion: (frames, 2, 4) shifts in x and y per 1, x, y and depth."""
 
     def drift(reach: float, jitter: float) -> np.ndarray:
-        return sway * (reach * wander(rng, length, 1.6) + rng.normal(0, jitter, length))
+        return sway * (reach * wander(rng, length, 1.6, fps) + rng.normal(0, jitter, length))
 
     zoom, roll = drift(0.018, 0.001), drift(0.025, 0.001)
     across = [drift(0.009, 0.001), zoom, -roll, drift(0.2, 0)]

@@ -5,7 +5,7 @@ import numpy as np
 
 from zoo_data.corpora.synthetic.canvas import Canvas
 from zoo_data.corpora.synthetic.features import draw_eyes, draw_mouth
-from zoo_data.corpora.synthetic.motion import AU, UNITS
+from zoo_data.corpora.synthetic.motion import AU, UNITS, ease
 from zoo_data.corpora.synthetic.muscles import folds, pulls
 from zoo_data.corpora.synthetic.people import Person
 from zoo_data.corpora.synthetic.portrait import SHADOW, Portrait
@@ -13,6 +13,7 @@ from zoo_data.corpora.synthetic.portrait import SHADOW, Portrait
 # From coded intensity to strength of pull. It is steepest at the bottom, where coders tell the finest steps.
 INTENSITIES, STRENGTHS = (0, 0.25, 1, 2, 3, 5), (0, 0.05, 0.36, 0.6, 0.77, 1)
 GLASSES_COLOUR = 0.14
+MIDLINE_WIDTH = 0.16  # over which one half of the face fades into the other
 
 
 class Face:
@@ -31,7 +32,19 @@ class Face:
         self._glasses = None if portrait.glasses is None else np.dstack([portrait.glasses] * 3)
 
     def draw(self, units: np.ndarray, blink: np.ndarray, gaze: np.ndarray) -> np.ndarray:
-        """Float RGB pictures (frames, side, side, 3) of the canvas, for units (frames, len(UNITS))."""
+        """Float RGB pictures (frames, side, side, 3) of the canvas.
+
+        `units` is (frames, len(UNITS)), or (frames, 2, len(UNITS)) for the person's left and right halves.
+        """
+        if units.ndim == 2:
+            return self._symmetric(units, blink, gaze)
+        frames = self._symmetric(units[:, 0], blink, gaze)
+        if (uneven := (units[:, 0] != units[:, 1]).any(1)).any():
+            right = self._symmetric(units[uneven, 1], blink[uneven], gaze[uneven])
+            frames[uneven] += ease(0.5 - self.canvas.x / MIDLINE_WIDTH)[..., None] * (right - frames[uneven])
+        return frames
+
+    def _symmetric(self, units: np.ndarray, blink: np.ndarray, gaze: np.ndarray) -> np.ndarray:
         strengths = (self.person.expressiveness * np.interp(units, INTENSITIES, STRENGTHS)).astype(np.float32)
         strengths[:, AU[43]] = np.maximum(units[:, AU[43]], blink)
         frames = np.stack([self._skin(row) for row in strengths])

@@ -51,20 +51,20 @@ def act(rng: np.random.Generator, edges: tuple[int, ...], peaks: tuple[int, ...]
     return units
 
 
-def blinks(rng: np.random.Generator, length: int) -> np.ndarray:
+def blinks(rng: np.random.Generator, length: int, every: float, fps: float) -> np.ndarray:
     """How far the lids are shut in each frame. A blink is too brief to count as AU43."""
     shut = np.zeros(length, np.float32)
-    for span in _now_and_then(rng, length, lasting=(0.18, 0.26), every=3.5):
+    for span in _now_and_then(rng, length, lasting=(0.18, 0.26), every=every, fps=fps):
         shut[span] = _envelope(span.stop - span.start, 0.35, 0.6)
     return shut
 
 
-def wander(rng: np.random.Generator, length: int, seconds: float) -> np.ndarray:
+def wander(rng: np.random.Generator, length: int, seconds: float, fps: float = FPS) -> np.ndarray:
     """Smooth noise within -1 to 1 that finds a new value every so many seconds."""
-    knot, between = np.divmod(np.arange(length) / (seconds * FPS) + rng.random(), 1)
+    knot, between = np.divmod(np.arange(length) / (seconds * fps) + rng.random(), 1)
     index = knot.astype(int)
     values = rng.uniform(-1, 1, index[-1] + 2)
-    return (values[index] + np.diff(values)[index] * _ease(between)).astype(np.float32)
+    return (values[index] + np.diff(values)[index] * ease(between)).astype(np.float32)
 
 
 def _add_episode(rng: np.random.Generator, units: np.ndarray, level: int) -> None:
@@ -74,7 +74,7 @@ def _add_episode(rng: np.random.Generator, units: np.ndarray, level: int) -> Non
     for unit, apex in _pain_apex(rng, level).items():
         shape = _envelope(frames, onset * rng.uniform(0.8, 1.2), offset * rng.uniform(0.8, 1.2))
         # Eyes shut only round the apex, and quickly.
-        course = _ease(4 * shape - 3) if unit == 43 else shape * (apex + rng.uniform(-0.1, 0.25))
+        course = ease(4 * shape - 3) if unit == 43 else shape * (apex + rng.uniform(-0.1, 0.25))
         units[:, AU[unit]] = np.clip(course, units[:, AU[unit]], 5)
 
 
@@ -114,20 +114,22 @@ def _distractors(rng: np.random.Generator, length: int) -> np.ndarray:
     return units
 
 
-def _now_and_then(rng: np.random.Generator, length: int, lasting: tuple[float, float], every: float) -> Iterator[slice]:
+def _now_and_then(
+    rng: np.random.Generator, length: int, lasting: tuple[float, float], every: float, fps: float = FPS
+) -> Iterator[slice]:
     """Spans that do not overlap, with pauses of `every` seconds on average."""
-    start = round(rng.exponential(every) * FPS)
-    while (end := start + round(rng.uniform(*lasting) * FPS)) <= length:
+    start = round(rng.exponential(every) * fps)
+    while (end := start + round(rng.uniform(*lasting) * fps)) <= length:
         yield slice(start, end)
-        start = end + round(rng.uniform(0.2, 1.8) * every * FPS)
+        start = end + round(rng.uniform(0.2, 1.8) * every * fps)
 
 
 def _envelope(frames: int, onset: float, offset: float) -> np.ndarray:
     """Rise over the first share `onset` of the frames, hold at 1, and fall over the last share `offset`."""
     progress = (np.arange(frames) + 0.5) / frames
-    return _ease(np.minimum(progress / onset, (1 - progress) / offset))
+    return ease(np.minimum(progress / onset, (1 - progress) / offset))
 
 
-def _ease(progress: np.ndarray) -> np.ndarray:
+def ease(progress: np.ndarray) -> np.ndarray:
     progress = progress.clip(0, 1)
     return progress * progress * (3 - 2 * progress)

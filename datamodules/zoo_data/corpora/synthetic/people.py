@@ -15,6 +15,8 @@ GREY_HAIR = np.array([0.74, 0.73, 0.72])
 
 @dataclass(frozen=True)
 class Person:
+    age: int
+    sex: str
     skin: Colour
     hair: Colour
     brow_colour: Colour
@@ -54,6 +56,8 @@ class Person:
         hair = young_hair + (GREY_HAIR - young_hair) * np.clip(5 * (age - 0.78), 0, 1)
         redness = between(0.3, 0.6) if rugged else between(0.6, 1.1)
         return cls(
+            age=round(40 + 45 * age),
+            sex="male" if rugged else "female",
             skin=tuple(skin),
             hair=tuple(hair),
             brow_colour=tuple(np.minimum(0.45 * young_hair + 0.2 * hair, 0.32 * skin)),
