@@ -14,6 +14,7 @@ from zoo_data.labelled import Video
 
 Request = TypeVar("Request")
 Loaded = TypeVar("Loaded")
+MOST_BYTES_KEPT = 1 << 29
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,25 @@ def tiles(video: Video, ticks: range, length: int) -> list[Stretch]:
     return [Stretch(video, piece) for piece in pieces if video.timeline.shows_face(piece)]
 
 
-def load_clips(stretches: Sequence[Stretch], length: int) -> Clips:
+class Decoded:
+    """For videos that are read again and again. If they are small together, each is decoded only once."""
+
+    def __init__(self, videos: Sequence[Video]) -> None:
+        small = sum(len(video.crops) * 3 * video.crops.size**2 for video in videos) <= MOST_BYTES_KEPT
+        self._kept: dict[Video, np.ndarray | None] = dict.fromkeys(videos if small else ())
+
+    def read(self, video: Video, frames: np.ndarray, out: np.ndarray) -> None:
+        if video not in self._kept:
+            video.crops.read(frames, out=out)
+            return
+        if (whole := self._kept[video]) is None:
+            whole = self._kept[video] = video.crops.read(np.arange(len(video.crops)))
+        out[:] = whole[frames]
+
+
+def load_clips(stretches: Sequence[Stretch], length: int, decoded: Decoded | None = None) -> Clips:
     """One clip of `length` frames for each stretch, which must show a face."""
-    size = stretches[0].video.crops.size
+    size, decoded = stretches[0].video.crops.size, decoded or Decoded(())
     shape = (len(stretches), length, size, size, 3)
     frames = torch.empty(shape, dtype=torch.uint8, pin_memory=torch.cuda.is_initialized())
     mask = np.zeros(shape[:2], bool)
@@ -40,7 +57,7 @@ def load_clips(stretches: Sequence[Stretch], length: int) -> Clips:
         # Black frames would disturb their neighbours and the batch statistics, so repeat the nearest face.
         faces = np.flatnonzero(seen)
         nearest = faces[np.rint(np.interp(np.arange(length), faces, np.arange(len(faces)))).astype(int)]
-        stretch.video.crops.read(timeline.shown[ticks.start + nearest], out=clip)
+        decoded.read(stretch.video, timeline.shown[ticks.start + nearest], clip)
     return Clips(frames, torch.from_numpy(mask))
 
 

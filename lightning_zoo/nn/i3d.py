@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from lightning_zoo.nn.convolution import convolve
+
 Triple = tuple[int, int, int]
 
 # Channels of: the 1x1x1 branch; two 3x3x3 branches, each after its reduction; the pooled branch.
@@ -40,7 +42,7 @@ class Unit(nn.Module):
         # The convolution pads both sides without a copy; only an odd cell at the end needs one.
         if any(before != after for before, after in padding):
             x = F.pad(x, [cells for before, after in reversed(padding) for cells in (0, after - before)])
-        x = F.conv3d(x, self.conv.weight, None, self.conv.stride, [before for before, _ in padding])
+        x = convolve(x, self.conv.weight, self.conv.stride, [before for before, _ in padding])
         return self.bn(x).relu_()
 
 
@@ -114,5 +116,5 @@ class I3D(nn.Module):
                 unit.bn.momentum = float(momentum)
 
     def forward(self, clips: Tensor) -> Tensor:
-        x = (2 * clips - 1).contiguous(memory_format=torch.channels_last_3d)
-        return self.layers(x).mean(dim=(3, 4)).transpose(1, 2)
+        x = (2 * clips).sub_(1).contiguous(memory_format=torch.channels_last_3d)
+        return self.layers(x).movedim(1, -1).mean(dim=(2, 3))

@@ -13,10 +13,12 @@ LEAST_SPREAD = 0.02
 
 def standardise(clips: Tensor) -> Tensor:
     """Give each clip's colours (clips, 3, frames, size, size) a mean of 0.5 and a spread of about 0.25."""
-    sample = clips[:, :, ::SAMPLE_EVERY].flatten(2)[..., None, None]
+    sample = clips[:, :, ::SAMPLE_EVERY].contiguous().flatten(2)
     mean = sample.mean(dim=2, keepdim=True)
     gain = 0.25 / ((sample - mean).square().mean(dim=2, keepdim=True).sqrt() + LEAST_SPREAD)
-    return (0.5 - gain * mean).addcmul(clips, gain)
+    # Spread along a row in the clips' own channels-last layout, because a loop over three colours does not vectorise.
+    gain, lift = (part.mT.repeat(1, clips.shape[4], 1)[:, None, None] for part in (gain, 0.5 - gain * mean))
+    return lift.addcmul(clips.movedim(1, -1), gain).movedim(-1, 1)
 
 
 @contextmanager
