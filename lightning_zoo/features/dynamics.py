@@ -1,0 +1,36 @@
+"""How far and how fast a face moves in one video, and how often it blinks."""
+
+import math
+
+from zoo_data.movement import TICKS_PER_SECOND, Slope, Trace, follow, strongest_episode
+from zoo_data.store import Crops
+
+MEASURES = ("amplitude", "onset_speed", "offset_speed", "blink_rate")
+# In crop widths. Less is the flow's own noise, which says that the face is still but has no speed.
+SMALLEST_MOVEMENT = 0.0005
+SHORTEST_SECONDS = 1
+LOW, HIGH = 0.2, 0.8  # a slope is timed between these shares of its height
+
+
+def summarise(crops: Crops) -> dict[str, float]:
+    """Each of `MEASURES`, or NaN where the video does not show it. Hypomimia lowers them all.
+
+    amplitude: log of how far the skin moves in the strongest expression, in crop widths.
+    onset_speed, offset_speed: log of the share of that way which it covers in a second.
+    blink_rate: square root of the blinks per minute.
+    """
+    trace = follow(crops) if crops.has_face.any() else None
+    if trace is None or (seconds := trace.seen.sum() / TICKS_PER_SECOND) < SHORTEST_SECONDS:
+        return dict.fromkeys(MEASURES, math.nan)
+    episode = strongest_episode(trace.expression)
+    amplitude = max(episode.height, SMALLEST_MOVEMENT)
+    speeds = (_speed(trace, slope, amplitude) for slope in episode)
+    return dict(zip(MEASURES, (math.log(amplitude), *speeds, math.sqrt(60 * trace.blinks / seconds)), strict=True))
+
+
+def _speed(trace: Trace, slope: Slope, amplitude: float) -> float:
+    first, last = sorted((slope.crossing(LOW), slope.crossing(HIGH)))
+    cut_short = slope.height < max(amplitude / 2, SMALLEST_MOVEMENT)
+    if cut_short or not trace.seen[math.floor(first) : math.ceil(last)].all():
+        return math.nan
+    return math.log((HIGH - LOW) * TICKS_PER_SECOND / (last - first))
