@@ -7,15 +7,20 @@ from lightning_zoo.registry import register, register_backbone, register_feature
 
 if TYPE_CHECKING:
     from lightning_zoo.checks import check_method
+    from lightning_zoo.commands.compare import compare
+    from lightning_zoo.commands.export import export
     from lightning_zoo.commands.fit import fit
     from lightning_zoo.commands.list_methods import list_methods
     from lightning_zoo.commands.predict import predict
     from lightning_zoo.commands.prepare import prepare
+    from lightning_zoo.commands.report import report
     from lightning_zoo.commands.test import test
     from lightning_zoo.plugins import load_plugins
 
 __all__ = [
     "check_method",
+    "compare",
+    "export",
     "fit",
     "list_methods",
     "load_plugins",
@@ -24,6 +29,7 @@ __all__ = [
     "register",
     "register_backbone",
     "register_features",
+    "report",
     "test",
 ]
 

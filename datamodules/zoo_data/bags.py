@@ -1,140 +1,87 @@
 """The DataModule for bags of frames."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, PositiveInt
-from lightning import LightningDataModule
+from jsonargparse.typing import ClosedUnitInterval, PositiveInt
 
 from zoo_data.alignment import check_covers
-from zoo_data.augmentation import Augmentation
-from zoo_data.batch import Batch
 from zoo_data.cohort import Cohort
-from zoo_data.corpora import SyntheticFaces
-from zoo_data.corpus import PARTS, Corpus
+from zoo_data.corpus import PARTS, Description
 from zoo_data.errors import InputError
-from zoo_data.faces import CropSettings
 from zoo_data.labelled import Supervision, Video
-from zoo_data.labels import Labelling, LabelMeans, infer_scale, known_labels, require_on_scale, scale_of
+from zoo_data.labels import LabelMeans, infer_scale, known_labels, require_on_scale, scale_of
+from zoo_data.module import PeopleDataModule
 from zoo_data.opening import describe
-from zoo_data.people import People, merged, require_apart
+from zoo_data.people import merged
 from zoo_data.sampling import Sampler
 from zoo_data.scale import FINE_SCALE_LEVELS, Scale
 from zoo_data.splits import split_subjects
-from zoo_data.steps import Everyone, PersonSteps, TrainingSteps
+from zoo_data.steps import Everyone, TrainingSteps, ValidationSteps, by_person
 from zoo_data.supervision import choose_supervision
 from zoo_data.task import Needs, Task
 from zoo_data.terminal import some_of
 
-CROP_SIZES = range(16, 513)
 
-
-class BagDataModule(LightningDataModule):
+class BagDataModule(PeopleDataModule):
     """Clips of face crops with labels on bags of frames, from a target and perhaps a source.
 
-    Call `plan` and then `load` before training.
-
     Args:
-        target: A manifest, or a reader such as UNBC. With no target and no source, the synthetic faces.
-        source: A corpus with frame labels to adapt from.
         supervision: What training and validation see of the target. By default window labels where there
             are frame labels, else the rated intervals.
-        label_column: The manifest's column that holds the label.
         scale: LOW:HIGH or LOW:HIGH:STEP. By default the reader's, else the span of the training labels.
-        label_map: New values for labels, such as `{5: 4, 9: null}`. Null drops a label.
-        positive: The text label that counts as 1. All others count as 0.
         rating_covers: The stretch that a spot rating speaks for: before, after or around, or before:SECONDS.
         label_means: Whether a rating gives its stretch's highest level or the overall one.
-        val: Validation people: a number, a share or a list. By default the corpus's own, else a fifth.
-        test: Test people, likewise. With none, they train too and there is no test score.
-        split_seed: Seed for choosing those people. By default the run's seed.
-        distinct_people: Equal names in two corpora are different people.
-        skip_unusable: Go on without unreadable and faceless videos, and list them.
-        size: Side of a face crop, in pixels.
-        detector: The face detector.
-        reader: The video decoder.
         window: Frames in a window.
         stride: Frames from one training or validation window to the next. Test windows do not overlap.
         span: Frames in a clip, which serves every window inside it. By default one window.
         source_stride: Frames from one source clip to the next.
-        batch_size: Target spans or intervals in a step, over all processes.
-        source_batch_size: Source clips in a step, over all processes.
-        steps_per_epoch: Steps between validations. By default enough to see each bag once, or until the source ends.
-        fewest_steps_per_epoch: A floor on that default. A hundred rated intervals would otherwise make an epoch,
-            and with it every schedule and the patience, only a few steps long.
+        fewest_steps_per_epoch: A floor on the default steps per epoch. A hundred rated intervals would otherwise make
+            an epoch, and with it every schedule and the patience, only a few steps long.
         balance: 1 draws all levels equally often, and 0 as often as they occur.
         clips_per_interval: Clips through which a step sees a long interval.
         interval_clip: Frames in a clip, where most bags are such intervals. Short clips keep a brief episode from
             drowning in the calm round it.
         rescan_every: Epochs between searches of all long intervals for their highest clips.
-        augmentation: How training clips vary.
-        seed: Seed of the draws.
     """
+
+    synthetic = ("target", "source")
 
     def __init__(
         self,
-        target: Corpus | Path | None = None,
-        source: Corpus | Path | None = None,
         supervision: Supervision | None = None,
-        label_column: str | None = None,
         scale: str | None = None,
-        label_map: dict[str | int | float, float | None] | None = None,
-        positive: str | None = None,
         rating_covers: str | None = None,
         label_means: LabelMeans = "highest",
-        val: int | float | list[str] | None = None,
-        test: int | float | list[str] | Literal["none"] | None = None,
-        split_seed: NonNegativeInt | None = None,
-        distinct_people: bool = False,
-        skip_unusable: bool = False,
-        size: int = 48,
-        detector: Literal["yunet", "mtcnn"] = "yunet",
-        reader: Literal["pyav", "decord"] = "pyav",
         window: PositiveInt = 64,
         stride: PositiveInt = 8,
         span: PositiveInt | None = None,
         source_stride: PositiveInt = 12,
-        batch_size: PositiveInt = 2,
-        source_batch_size: PositiveInt = 4,
-        steps_per_epoch: PositiveInt | None = None,
         fewest_steps_per_epoch: PositiveInt = 100,
         balance: ClosedUnitInterval = 1.0,
         clips_per_interval: PositiveInt = 4,
         interval_clip: PositiveInt = 32,
         rescan_every: PositiveInt = 3,
-        augmentation: Augmentation | None = None,
-        seed: int = 0,
+        **kwargs: Any,
     ) -> None:
-        super().__init__()
-        if target is None and source is not None:
-            raise InputError("--data.source needs a --data.target to adapt to.")
-        if size not in CROP_SIZES:
-            raise InputError(f"--data.size must be from {CROP_SIZES[0]} to {CROP_SIZES[-1]} pixels, not {size}.")
-        self.target = target or SyntheticFaces()
-        self.source = source if target else SyntheticFaces("source")
+        super().__init__(**kwargs)
         self.asked_supervision = supervision
         self.asked_scale = Scale.parse(scale) if scale else None
         self.step_is_open = str(scale).count(":") == 1
         if rating_covers:
             check_covers(rating_covers)
-        self.labelling = Labelling(label_column, label_map or {}, positive, rating_covers, label_means)
-        self.val, self.test, self.split_seed = val, test, seed if split_seed is None else split_seed
-        self.distinct_people, self.skip_unusable = distinct_people, skip_unusable
-        self.crop = CropSettings(size, detector, reader)
+        self.labelling = replace(self.labelling, rating_covers=rating_covers, label_means=label_means)
         self.window, self.stride, self.source_stride = window, min(stride, window), source_stride
         self.clip_length = max(span or 0, window)
-        self.batch_size, self.source_batch_size = batch_size, source_batch_size
-        self.steps_per_epoch, self.fewest_steps_per_epoch = steps_per_epoch, fewest_steps_per_epoch
-        self.balance, self.interval_clip = balance, interval_clip
-        self.clips_per_interval, self.rescan_every = clips_per_interval, rescan_every
-        self.augmentation, self.seed = augmentation or Augmentation(), seed
+        self.fewest_steps_per_epoch, self.balance = fewest_steps_per_epoch, balance
+        self.clips_per_interval, self.interval_clip, self.rescan_every = clips_per_interval, interval_clip, rescan_every
+
+    def describe_target(self) -> Description:
+        return self.labelling.apply(describe(self.target, self.labelling.label_column))
 
     def plan(self, needs: Needs) -> None:
-        """Read the labels and split the people. Most mistakes show here, before any video is opened."""
-        target = self.labelling.apply(describe(self.target, self.labelling.label_column))
+        target = self.describe_target()
         self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
         if scale := self.asked_scale or target.scale:
             require_on_scale(target, scale)
@@ -167,23 +114,18 @@ class BagDataModule(LightningDataModule):
             return Cohort(source, split_subjects(source, self.split_seed, test="none"))
         return Cohort(source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []})
 
-    def require_unseen(self, seen: People, where: str, *, validation_too: bool = True) -> None:
-        require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)
-        if validation_too:
-            require_apart(self.cohort.people("val"), "validation", seen, where, self.distinct_people)
-
     def load(self) -> Task:
-        """Crop the faces, and make the bags."""
         self.cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
-        self.left_out, self.remarks = self.cohort.left_out, list[str]()
+        self.left_out = self.cohort.left_out
         fps, covers = self.cohort.fps(), self.labelling.rating_covers
         train, val, self.test_videos = (self.cohort.videos(part, fps, covers) for part in PARTS)
-        self.training_labels = {  # for the constant baseline alone
+        every_label = {  # for the constant baseline alone
             "frames": np.concatenate([[], *(video.labels for video in train)]),
             "bags": _bag_labels([video.for_testing(self.supervision, self.window) for video in train]),
         }
         train, val = ([v.under(self.supervision, self.window, self.stride) for v in videos] for videos in (train, val))
         scale = self._scale(train)
+        self.baseline = {unit: _median(labels, scale) for unit, labels in every_label.items()}
 
         self.training_videos = self._instructive(train, self.cohort, "training", labelled=self.supervision != "none")
         lengths = [len(bag.ticks) for video in self.training_videos for bag in video.bags]
@@ -254,15 +196,9 @@ class BagDataModule(LightningDataModule):
     def _sampler(self, videos: list[Video], scale: Scale, stride: int, balance: float) -> Sampler:
         return Sampler(videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation)
 
-    def require_divisible(self, processes: int) -> None:
-        sizes = {"batch_size": self.batch_size if self.trains_on_target and not self.all_at_once else 0}
-        sizes["source_batch_size"] = self.source_batch_size if self.source_cohort else 0
-        for option, size in sizes.items():
-            if size % processes:
-                raise InputError(
-                    f"--data.{option} {size} is shared by all {processes} processes, so it must be a multiple of "
-                    f"{processes}. Change it, or --trainer.devices."
-                )
+    def shared_batches(self) -> dict[str, int]:
+        target = {"batch_size": self.batch_size} if self.trains_on_target and not self.all_at_once else {}
+        return target | ({"source_batch_size": self.source_batch_size} if self.source_cohort else {})
 
     def train_dataloader(self) -> TrainingSteps | Everyone:
         if self.all_at_once:
@@ -274,12 +210,9 @@ class BagDataModule(LightningDataModule):
         steps = self.steps_per_epoch or max(one_pass, self.fewest_steps_per_epoch)
         return TrainingSteps(target, source, steps, self.seed, self.trainer)
 
-    def val_dataloader(self) -> PersonSteps:
+    def val_dataloader(self) -> ValidationSteps:
         assert self.trainer is not None
-        return PersonSteps(self.validation_videos, self.trainer)
-
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        return batch.to(device) if isinstance(batch, Batch) else batch
+        return ValidationSteps(by_person(self.validation_videos), self.trainer)
 
     def state_dict(self) -> dict[str, Any]:
         return {"suspects": self.sampler.suspects} if self.sampler else {}
@@ -291,3 +224,8 @@ class BagDataModule(LightningDataModule):
 
 def _bag_labels(videos: list[Video]) -> np.ndarray:
     return np.array([bag.label for video in videos for bag in video.bags], float)
+
+
+def _median(labels: np.ndarray, scale: Scale) -> float:
+    labels = labels[~np.isnan(labels)]
+    return float(np.median(labels)) if len(labels) else scale.low

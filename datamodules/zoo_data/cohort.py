@@ -35,7 +35,8 @@ class Cohort:
         return people_in(self.recordings(*parts))
 
     def crop(self, settings: CropSettings) -> Self:
-        return replace(self, cropped=crop_recordings(self.corpus.recordings, settings))
+        filmed = () if self.corpus.columns else self.corpus.recordings
+        return replace(self, cropped=crop_recordings(filmed, settings))
 
     def require_usable(self, skip_unusable: bool) -> Self:
         if self.corpus.expects_unusable:  # dead links, and their identical placeholders, are normal here
@@ -64,6 +65,11 @@ class Cohort:
     def problems(self) -> list[str]:
         return self.cropped.problems if self.cropped else []
 
+    @property
+    def crops(self) -> dict[Recording, Crops]:
+        assert self.cropped is not None
+        return self.cropped.crops
+
     def fps(self) -> float:
         """The training recordings' usual frame rate."""
         rates = [rate for pair in self._readable("train") if (rate := frame_rate(frame_times(*pair)))]
@@ -73,6 +79,5 @@ class Cohort:
         return [Video.of(recording, crops, fps, rating_covers) for recording, crops in self._readable(part)]
 
     def _readable(self, part: Part) -> list[tuple[Recording, Crops]]:
-        assert self.cropped is not None
-        crops = self.cropped.crops
+        crops = self.crops
         return [(recording, crops[recording]) for recording in self.recordings(part) if recording in crops]

@@ -1,8 +1,8 @@
 """What a corpus says about itself: recordings, people, labels and scale. It holds no pixels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -71,6 +71,10 @@ class Recording:
     landmarks: FrameTable | None = None  # (rows, points, 2), in pixels
     fps: float | None = None  # for folders of frames, which hold no times
     timestamps: np.ndarray | None = None  # seconds per frame, where the corpus overrules the container
+    task: str = ""  # the posed expression
+    key_frames: tuple[int, ...] | None = None  # neutral, onset, apex, offset, neutral
+    covariates: Mapping[str, float | str | None] = field(default_factory=dict)
+    features: np.ndarray | None = None  # (len(Description.columns),), where `footage` is only their table
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Description:
     scale: Scale | None = None
     measures: str | None = None
     action_units: tuple[int, ...] = ()
+    columns: tuple[str, ...] = ()  # of ready-made features, which stand in for pictures
     unmatched: tuple[str, ...] = ()  # one line for each file or label that found no partner
     synthetic: bool = False
     expects_unusable: bool = False  # gathered from the web, so dead and faceless images are normal
@@ -93,6 +98,10 @@ class Corpus(ABC):
     @abstractmethod
     def describe(self) -> Description:
         """Read names and labels. Raise `InputError` on a layout that makes no sense."""
+
+    def describe_stills(self, covariates: Sequence[str]) -> Description:
+        """The same, with what only classifiers and action units use: tasks, key frames and these covariates."""
+        return self.describe()
 
     def labelled_by(self, column: str) -> "Corpus":
         """The same corpus with another column as its label."""

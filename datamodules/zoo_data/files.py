@@ -3,10 +3,12 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 from platformdirs import user_cache_path
 
 REMEMBER_ABOVE_BYTES = 1 << 20
@@ -37,6 +39,17 @@ def replacing(path: Path, mode: int = 0o666, *, locked: bool = False) -> Iterato
 
 def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:32]
+
+
+def cached_array(folder: str, key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """Computed once for each `key`, and again if its file fails the archive's checksum."""
+    path = cache_folder(folder) / f"{digest(key)}.npz"
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
+        return stored["array"]
+    array = compute()
+    with replacing(path, 0o600) as draft, draft.open("wb") as file:
+        np.savez(file, array=array)
+    return array
 
 
 def fingerprint(files: Sequence[Path]) -> str:

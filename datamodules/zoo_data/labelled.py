@@ -15,7 +15,7 @@ from zoo_data.store import Crops
 from zoo_data.timeline import Timeline, frame_rate
 from zoo_data.video.frame import DEFAULT_FPS
 
-Supervision = Literal["window", "interval", "peaks", "frame", "none"]
+Supervision = Literal["window", "interval", "peaks", "frame", "none", "recording"]
 
 
 @dataclass(frozen=True, slots=True)

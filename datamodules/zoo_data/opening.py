@@ -23,6 +23,10 @@ def readers() -> dict[str, type[Corpus]]:
 
 
 def describe(given: Corpus | Path, label_column: str | None = None) -> Description:
+    return open_corpus(given, label_column).describe()
+
+
+def open_corpus(given: Corpus | Path, label_column: str | None = None) -> Corpus:
     if not isinstance(given, Corpus):
         # A mistyped reader arrives here as a path.
         if not given.is_file():
@@ -31,7 +35,7 @@ def describe(given: Corpus | Path, label_column: str | None = None) -> Descripti
                 f"one of the readers: {', '.join(readers())}."
             )
         given = Manifest(given)
-    return (given.labelled_by(label_column) if label_column else given).describe()
+    return given.labelled_by(label_column) if label_column else given
 
 
 @dataclass(frozen=True)

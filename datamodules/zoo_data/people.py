@@ -16,7 +16,7 @@ def people_in(recordings: Iterable[Recording]) -> People:
     for recording in recordings:
         footage = people.setdefault(recording.subject, [])
         with suppress(VideoError):  # cropping reports all such files together
-            footage.append(footage_identity(recording))
+            footage += [footage_identity(recording)] if recording.features is None else []
     return merged(people)
 
 

@@ -1,11 +1,13 @@
-"""Who trains, who validates and who is tested. Labels play no part in it."""
+"""Who trains, who validates and who is tested. Labels only ever keep classes in proportion."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 
 from zoo_data.corpus import PARTS, Description, Part
 from zoo_data.errors import InputError
+from zoo_data.labels import known_labels
 
 Split = dict[Part, list[str]]
 # A number of people, a share of them, or their names.
@@ -14,7 +16,12 @@ DEFAULT_SHARE = 0.2
 
 
 def split_subjects(
-    corpus: Description, seed: int, val: Choice | None = None, test: Choice | Literal["none"] | None = None
+    corpus: Description,
+    seed: int,
+    val: Choice | None = None,
+    test: Choice | Literal["none"] | None = None,
+    *,
+    stratified: bool = False,
 ) -> Split:
     """Follow `val` and `test` where given, else the corpus's own split, else take a fifth each by seed."""
     given = _corpus_split(corpus)
@@ -36,6 +43,7 @@ def split_subjects(
     for part, choice in choices.items():
         if not isinstance(choice, list):
             free = [name for name in shuffled if name not in parts]
+            free = _in_proportion(free, strata(corpus)) if stratified else free
             parts |= dict.fromkeys(free[: _count(choice, part, len(everyone))], part)
 
     split = {part: [name for name in everyone if parts.get(name, "train") == part] for part in PARTS}
@@ -46,6 +54,23 @@ def split_subjects(
             "validation and test each need their own. Add people, or change the split, --data.val or --data.test."
         )
     return split
+
+
+def strata(corpus: Description) -> dict[str, float]:
+    """Each person's highest label, or minus infinity without any."""
+    highest: dict[str, float] = {}
+    for recording in corpus.recordings:
+        highest[recording.subject] = float(known_labels(recording).max(initial=highest.get(recording.subject, -np.inf)))
+    return highest
+
+
+def _in_proportion(names: list[str], classes: Mapping[str, float]) -> list[str]:
+    """Reordered so that any first few hold each class in about its share, and one of each before a second of any."""
+    members: dict[float, list[str]] = {}
+    for name in names:
+        members.setdefault(classes[name], []).append(name)
+    place = {name: turn and (turn + 0.5) / len(own) for own in members.values() for turn, name in enumerate(own)}
+    return sorted(names, key=place.__getitem__)
 
 
 def _corpus_split(corpus: Description) -> Split:

@@ -2,14 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from lightning import Trainer
 
-from zoo_data.batch import Batch
+from zoo_data.batch import Batch, Clips
 from zoo_data.labelled import Video
 from zoo_data.loading import loading_threads, prefetched
-from zoo_data.sampling import Sampler
+
+
+class Sampler(Protocol):
+    def draw(self, count: int, rng: np.random.Generator) -> list[tuple[int, int]]: ...
+
+    def load(self, draws: Sequence[tuple[int, int]]) -> Clips: ...
+
+
+class OfSomeone(Protocol):
+    @property
+    def subject(self) -> str: ...
+
+
+Owned = TypeVar("Owned", bound=OfSomeone)
 
 
 @dataclass
@@ -57,23 +71,23 @@ class Everyone:
         yield self
 
 
-def by_person(videos: Sequence[Video]) -> list[list[Video]]:
-    people: dict[str, list[Video]] = {}
+def by_person(videos: Sequence[Owned]) -> list[list[Owned]]:
+    people: dict[str, list[Owned]] = {}
     for video in videos:
         people.setdefault(video.subject, []).append(video)
     return list(people.values())
 
 
 @dataclass
-class PersonSteps:
-    """One person's videos a step. DDP needs as many steps on every process, so some steps are empty."""
+class ValidationSteps:
+    """One group of recordings a step. DDP needs as many steps on every process, so some steps are empty."""
 
-    videos: Sequence[Video]
+    groups: Sequence[Sequence[Any]]
     trainer: Trainer
 
     def __len__(self) -> int:
-        return -(-len(by_person(self.videos)) // self.trainer.world_size)
+        return -(-len(self.groups) // self.trainer.world_size)
 
-    def __iter__(self) -> Iterator[list[Video]]:
-        own = by_person(self.videos)[self.trainer.global_rank :: self.trainer.world_size]
-        return iter(own + [[]] * (len(self) - len(own)))
+    def __iter__(self) -> Iterator[Sequence[Any]]:
+        own = self.groups[self.trainer.global_rank :: self.trainer.world_size]
+        return iter([*own, *[()] * (len(self) - len(own))])

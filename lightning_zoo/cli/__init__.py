@@ -10,8 +10,11 @@ from zoo_data.errors import InputError
 COMMANDS = {
     "fit": "train a recipe, then score the test people",
     "test": "score a trained run, also on another corpus",
-    "predict": "score videos frame by frame",
+    "predict": "score new videos",
+    "compare": "run methods on the same folds and seeds, and rank them",
+    "report": "write the dashboard for runs or studies",
     "prepare": "crop faces now, and check an import",
+    "export": "write a trained network as ONNX",
     "list": "show the methods, readers and recipes",
 }
 

@@ -46,7 +46,7 @@ def run_test(arguments: list[str]) -> None:
 
 
 def run_predict(arguments: list[str]) -> None:
-    parser = _Parser(prog="lightning predict", description="Score videos frame by frame.")
+    parser = _Parser(prog="lightning predict", description="Score videos frame by frame, or classify them.")
     parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
     parser.add_argument("videos", nargs="+", metavar="VIDEO", help="videos, folders of frames, images or a manifest")
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for a CSV and a plot of each video")
@@ -57,6 +57,33 @@ def run_predict(arguments: list[str]) -> None:
     lightning_zoo.predict(
         known.run, *known.videos, out=known.out, face=known.face, fps=known.fps, overlay=known.overlay
     )
+
+
+def run_compare(arguments: list[str]) -> None:
+    lightning_zoo.compare(*arguments)
+
+
+def run_report(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="lightning report", description="Write the dashboard and the results tables.", allow_abbrev=False
+    )
+    parser.add_argument("runs", type=Path, nargs="+", metavar="RUN_OR_STUDY")
+    parser.add_argument("--out", type=Path, metavar="DIR", required=True)
+    parser.add_argument("--metric", metavar="NAME", help="the score to rank by")
+    parser.add_argument("--faces", action="store_true", help="include activation maps, which show faces")
+    parser.add_argument("--paper-tests", action="store_true", help="add Kruskal-Wallis and Mann-Whitney tests")
+    known = parser.parse_intermixed_args(arguments)
+    lightning_zoo.report(
+        *known.runs, out=known.out, metric=known.metric, faces=known.faces, paper_tests=known.paper_tests
+    )
+
+
+def run_export(arguments: list[str]) -> None:
+    parser = _Parser(prog="lightning export", description="Write a trained network as ONNX.")
+    parser.add_argument("run", type=Path, metavar="RUN", help=RUN_HELP)
+    parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="such as model.onnx")
+    known = parser.parse_args(arguments)
+    lightning_zoo.export(known.run, out=known.out)
 
 
 def run_list(arguments: list[str]) -> None:

@@ -1,22 +1,30 @@
 """`lightning fit`."""
 
+import math
 import os
 import shutil
+import time
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from lightning import Trainer
+from lightning import Trainer, seed_everything
 
+from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.runs import loggers
 from lightning_zoo.runs.callbacks import Recorder
 from lightning_zoo.runs.checkpoint import KEY, Record, Trained, read_checkpoint
 from lightning_zoo.runs.folder import RunFolder, new_folder, write_json
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.runs.recipe import Recipe
-from lightning_zoo.runs.results import about, evaluate, publish
+from lightning_zoo.runs.results import SCORED_UNITS, about, publish
+from lightning_zoo.runs.stage import units_stage
 from lightning_zoo.runs.trainer import make_trainer
+from lightning_zoo.scoring.held_out import require_mappable, score_test_people
+from zoo_data.crops import FaceCropDataModule
 from zoo_data.errors import InputError
+from zoo_data.module import PeopleDataModule
 from zoo_data.people import merged
 from zoo_data.terminal import console, some_of
 
@@ -27,6 +35,14 @@ HANDED_ON = "LIGHTNING_ZOO_RUN_FOLDER"
 @quiet_lightning()
 def fit(*arguments: str | Path) -> Path:
     """Train, score the test people once and return the run folder. The arguments are those of the command."""
+    folder, first = _fit(*arguments)
+    if first:
+        console().print(f"\nFiles: {folder}\nNext: open its report.html, or lightning predict {folder} VIDEO --out DIR")
+    return folder
+
+
+def _fit(*arguments: str | Path) -> tuple[Path, bool]:
+    """The run folder, and whether this is the first of the run's processes."""
     recipe = Recipe("fit", "Train a recipe, then score the test people.", arguments)
     config = recipe.resolved()
     named = os.environ.get(HANDED_ON) or recipe.config.out
@@ -42,12 +58,14 @@ def fit(*arguments: str | Path) -> Path:
         if trainer.is_global_zero and recipe.config.trainer.logger is None:
             trainer.loggers = recipe.config_init.logging.loggers(folder.logs, record, config["data"])
         try:
-            _train(recipe, trainer, record, folder)
+            if trainer.is_global_zero and not folder.last.exists():
+                write_json(folder.split, recipe.datamodule.cohort.split)
+            seconds = _train(recipe, trainer, record, folder) if recipe.model.takes_steps else 0
             if trainer.is_global_zero:
-                _conclude(recipe, trainer, folder)
+                _conclude(recipe, trainer, record, folder, seconds)
         finally:
             loggers.close(trainer.loggers)
-    return folder.path
+    return folder.path, trainer.is_global_zero
 
 
 def _launched_from_outside(trainer: Trainer) -> bool:
@@ -59,46 +77,48 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
     method, data = recipe.model, recipe.datamodule
     data.plan(method.needs())
     data.require_divisible(trainer.world_size)
-    trained_on, chosen_on = data.trained_on, data.chosen_on
-    start = method.hparams.get("init_from")
-    if ancestor := start and Trained.open(start):
-        data.require_unseen(ancestor.record.trained_on, f"trained the weights of {start}")
-        data.require_unseen(ancestor.record.chosen_on, f"chose the weights of {start}", validation_too=False)
-        trained_on = merged(trained_on, ancestor.record.trained_on)
-        chosen_on = merged(chosen_on, ancestor.record.chosen_on)
-
+    require_mappable(recipe)
+    ancestor = _ancestor(start, data) if (start := method.hparams.get("init_from")) else None
     task = data.load()
+    if stage := units_stage(recipe, _fit):
+        ancestor = _ancestor(stage, data)
+        seed_everything(data.seed, verbose=False)  # alike, whether the stage was trained now or earlier
     method.bind(task, fresh=not (ancestor or resuming))
     if ancestor:
         ancestor.start(method)
-
-    def median(labels: np.ndarray) -> float:
-        labels = labels[~np.isnan(labels)]
-        return float(np.median(labels)) if len(labels) else task.scale.low
-
-    baseline = {unit: median(labels) for unit, labels in data.training_labels.items()}
     if trainer.is_global_zero:
         people = ", ".join(f"{len(names)} {part}" for part, names in data.cohort.split.items())
         source = f"Source: {task.source}." if task.source else "No source is used, so there is no adaptation."
-        console().print(f"Target: {task.target} ({people} people), scale {task.scale}, {task.supervision} supervision.")
+        console().print(f"Target: {task.target} ({people} people), {task.describe()}.")
         console().print("\n".join([source, *data.remarks]))
         if data.left_out:
             console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
-    return Record(method.entry.name, dict(method.hparams), task, baseline, trained_on, chosen_on)
+    return Record(method.entry.name, dict(method.hparams), task, data.baseline, data.trained_on, data.chosen_on)
 
 
-def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder) -> None:
-    recorder = Recorder(record)
-    trainer.callbacks.insert(0, recorder)  # type: ignore[attr-defined]
-    resume = folder.last if folder.last.exists() else None
+def _ancestor(run: Path, data: PeopleDataModule) -> Trained:
+    """The run that the weights start from. Its people count as seen."""
+    ancestor = Trained.open(run)
+    data.require_unseen(ancestor.record.trained_on, f"trained the weights of {run}")
+    data.require_unseen(ancestor.record.chosen_on, f"chose the weights of {run}", validation_too=False)
+    data.trained_on = merged(data.trained_on, ancestor.record.trained_on)
+    data.chosen_on = merged(data.chosen_on, ancestor.record.chosen_on)
+    return ancestor
+
+
+def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder) -> float:
+    """Returns the seconds of training, those before a resume too."""
+    resume, seconds = folder.last if folder.last.exists() else None, 0.0
     if resume:
-        last = read_checkpoint(resume)
-        if any(last[KEY][key] != recorder.plain[key] for key in ("task", "trained_on", "chosen_on")):
+        last, plain = read_checkpoint(resume), record.to_plain()
+        if any(last[KEY][key] != plain[key] for key in ("task", "trained_on", "chosen_on")):
             raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
+        seconds = last["seconds"]
         if last["trained"]:
-            return
+            return seconds
+    recorder = Recorder(record, recipe.config.early_stopping.monitor, seconds)
+    trainer.callbacks.insert(0, recorder)  # type: ignore[attr-defined]
     if trainer.is_global_zero:
-        write_json(folder.split, recipe.datamodule.cohort.split)
         console().print(f"{'Resuming' if resume else 'Training in'} {folder.path}")
     os.environ[HANDED_ON] = str(folder.path)
     try:
@@ -107,25 +127,37 @@ def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder) 
         del os.environ[HANDED_ON]
     recorder.trained = True
     trainer.save_checkpoint(folder.last, weights_only=False)
+    return time.perf_counter() - recorder.began
 
 
-def _conclude(recipe: Recipe, trainer: Trainer, folder: RunFolder) -> None:
-    if not folder.best.exists():  # stopped before the first validation
+def _conclude(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, seconds: float) -> None:
+    data, stepped = recipe.datamodule, recipe.model.takes_steps
+    if stepped and not folder.best.exists():  # stopped before the first validation
         shutil.copyfile(folder.last, folder.best)
-    trained, data = Trained.open(folder.best), recipe.datamodule
-    record, method = trained.record, trained.method(trainer.strategy.root_device)
-    metrics = about(record, method, data.cohort.corpus)
-    metrics["skipped"] = data.left_out
-    if data.test_videos:
-        task = record.task
-        metrics |= evaluate(record, method, data.test_videos, task.scale, task.labelling.label_means, folder.path)
+    trained = Trained.open(folder.best) if stepped else Trained(record, recipe.model.state_dict())
+    method = trained.method(trainer.strategy.root_device)
+    if isinstance(method, SolvedClassifier) and isinstance(data, FaceCropDataModule):
+        began = time.perf_counter()
+        area = method.conclude(data.train_takes + data.val_takes)
+        seconds += time.perf_counter() - began
+        trained = replace(trained, weights=method.state_dict(), score=trained.score if stepped else area)
+        trained.save(folder.best)
+
+    stopping = recipe.config.early_stopping
+    score = None if math.isnan(trained.score) else trained.score
+    metrics: dict[str, Any] = about(method, data.cohort.corpus) | {
+        "training_seconds": round(seconds, 1),
+        "validation": {"monitor": stopping.monitor, "mode": stopping.mode, "score": score},
+        "skipped": data.left_out,
+    }
+    metrics |= score_test_people(method, recipe, folder.path)
     scores = {
         f"test/{unit}/{name}": score
-        for unit in ("frames", "bags")
+        for unit in SCORED_UNITS
         for name, score in metrics.get(unit, {}).get("pooled", {}).items()
         if score is not None
     }
     for logger in trainer.loggers:
         logger.log_metrics(scores, trainer.global_step)
+        logger.save()
     publish(metrics, folder.path)
-    console().print(f"\nFiles: {folder.path}\nNext: lightning predict {folder.path} VIDEO --out DIR")

@@ -13,10 +13,10 @@ def list_methods() -> list[Entry]:
     entries = [method.entry for method in METHODS.all().values()]
     terminal = console()
     for entry in entries:
-        terminal.print(f"{entry.name:<11} {entry.paper}", style="bold")
-        terminal.print(f"{'':<11} Supervision: {', '.join(entry.supervision)}")
+        terminal.print(f"{entry.name:<16} {entry.paper}", style="bold")
+        terminal.print(f"{'':<16} Supervision: {', '.join(entry.supervision)}")
         if entry.departures:
-            terminal.print(f"{'':<11} Departures: {entry.departures}")
+            terminal.print(f"{'':<16} Departures: {entry.departures}")
     terminal.print(f"\nBackbones: {', '.join(BACKBONES.all())}, or any timm model")
     terminal.print(f"Features: {', '.join(FEATURES.all())}")
     terminal.print(f"Readers: {', '.join(readers())}\nRecipes:")

@@ -15,6 +15,7 @@ from zoo_data.corpus import Description
 from zoo_data.errors import InputError
 from zoo_data.labelled import Video
 from zoo_data.labels import require_on_scale
+from zoo_data.module import PeopleDataModule
 from zoo_data.opening import crop_recordings, describe
 from zoo_data.terminal import console, some_of
 
@@ -34,8 +35,10 @@ def prepare(*arguments: str | Path) -> Path:
     recipe = Recipe("prepare", DESCRIPTION, ["--model", "wsdaor", *target, *arguments])
     data, out = recipe.datamodule, recipe.config.out or new_folder(Path("runs"), "prepare")
     require_free(out, ("target-1.png", "source-1.png"))
-    corpora = {"target": data.labelling.apply(describe(data.target, data.labelling.label_column))}
-    if scale := data.asked_scale:
+    corpora = {"target": data.describe_target()}
+    if corpora["target"].columns:
+        raise InputError(f"{corpora['target'].name} holds features, so it has no faces to crop.")
+    if isinstance(data, BagDataModule) and (scale := data.asked_scale):
         require_on_scale(corpora["target"], scale)
     if data.source and recipe.model.needs().source:
         corpora["source"] = describe(data.source)
@@ -46,7 +49,7 @@ def prepare(*arguments: str | Path) -> Path:
     return out
 
 
-def _prepare(corpus: Description, data: BagDataModule, sheet_stem: Path) -> list[str]:
+def _prepare(corpus: Description, data: PeopleDataModule, sheet_stem: Path) -> list[str]:
     cropped = crop_recordings(corpus.recordings, data.crop)
     videos, mismatches = [], []
     for recording, crops in cropped.crops.items():

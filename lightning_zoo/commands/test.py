@@ -9,22 +9,31 @@ from typing import Any, Literal
 import numpy as np
 from jsonargparse import ArgumentParser, Namespace
 
+from lightning_zoo.methods.action_units import ActionUnits
+from lightning_zoo.methods.base import Method
+from lightning_zoo.methods.classifier import Classifier
+from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.folder import RunFolder, new_folder, read_recipe, require_free
 from lightning_zoo.runs.mistakes import explain
-from lightning_zoo.runs.results import about, evaluate, publish
+from lightning_zoo.runs.results import about, publish
+from lightning_zoo.scoring.classes import score_classes
+from lightning_zoo.scoring.intensity import score_levels
+from lightning_zoo.scoring.units import score_units
 from zoo_data.cohort import Cohort
-from zoo_data.corpora import Manifest, SyntheticFaces
+from zoo_data.corpora import FeatureTable, Manifest, SyntheticFaces
 from zoo_data.corpus import Corpus, Description
 from zoo_data.errors import InputError
 from zoo_data.labels import Labelling, LabelMeans, first_off_scale, known_labels, require_on_scale
-from zoo_data.opening import describe, readers
+from zoo_data.opening import open_corpus, readers
 from zoo_data.people import merged, require_apart
 from zoo_data.scale import Scale
 from zoo_data.splits import require_subjects
-from zoo_data.task import Task
+from zoo_data.takes import class_takes, unit_takes
+from zoo_data.task import BaseTask, Task
 from zoo_data.terminal import console, some_of
+from zoo_data.units import coded_units, without_labels
 
 
 def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -> dict[str, Any]:
@@ -38,30 +47,68 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     out = Path(out) if out else new_folder(folder.path, "test")
     require_free(out)
 
-    target = data.target or SyntheticFaces()
+    method = trained.method()
+    target = data.target or SyntheticFaces(method.data_module.synthetic[0])
     labelling = _labelling(data, target, task)
-    corpus = labelling.apply(describe(target, labelling.label_column))
+    corpus = _describe(method, target, labelling)
     names = _test_people(corpus, data, folder)
     corpus = replace(corpus, recordings=tuple(r for r in corpus.recordings if r.subject in names))
     cohort = Cohort(corpus, {"train": [], "val": [], "test": sorted(names)})
     seen = merged(record.trained_on, record.chosen_on)
     require_apart(cohort.people("test"), "testing", seen, f"trained or chose {run}", data.distinct_people)
-    as_in_training = data.own and labelling == task.labelling and not data.scale
-    scale = task.scale if as_in_training else _shared_scale(corpus, data.scale, task)
+    scale = None
+    if isinstance(task, Task):
+        as_in_training = data.own and labelling == task.labelling and not data.scale
+        scale = task.scale if as_in_training else _shared_scale(corpus, data.scale, task)
 
     cohort = cohort.crop(task.crop)
     failures = [] if corpus.expects_unusable else cohort.problems
     if corpus.unmatched:
         console(stderr=True).print(f"Left out:{some_of(list(corpus.unmatched))}")
-    method = trained.method()
-    metrics = about(record, method, corpus)
-    if videos := cohort.videos("test", task.fps, labelling.rating_covers):
-        metrics |= {"skipped": cohort.left_out} | evaluate(record, method, videos, scale, labelling.label_means, out)
-        publish(metrics, out)
+    metrics = about(method, corpus) | {"skipped": cohort.left_out}
+    if scores := _score(method, cohort, record.baseline, scale, labelling, out):
+        publish(metrics := metrics | scores, out)
         console().print(f"\nFiles: {out}")
-    if failures or not videos:
+    if failures or not scores:
         raise InputError(f"{len(cohort.problems)} recording(s) got no score:{some_of(cohort.problems)}")
     return metrics
+
+
+def _describe(method: Method, target: Corpus | Path, labelling: Labelling) -> Description:
+    reader = open_corpus(target, labelling.label_column)
+    if isinstance(method, IntensityMethod):
+        return labelling.apply(reader.describe())
+    corpus = reader.describe_stills(())
+    if isinstance(method, ActionUnits):
+        if not set(coded_units(corpus, corpus.recordings, None)) & set(method.task.units):
+            raise InputError(f"{corpus.name} codes none of the run's units: {method.task.describe()}.")
+        return without_labels(corpus)
+    assert isinstance(method, Classifier)
+    method.task.require_columns(corpus)
+    corpus = labelling.apply(corpus)
+    labels = np.concatenate([known_labels(recording) for recording in corpus.recordings])
+    if len(foreign := np.setdiff1d(labels, method.task.classes)):
+        raise InputError(
+            f"{corpus.name} has the label {foreign[0]:g}, and the run knows {method.task.describe()}. "
+            "Change --data.label_column or --data.label_map."
+        )
+    return corpus
+
+
+def _score(
+    method: Method, cohort: Cohort, constants: dict[str, float], scale: Scale | None, labelling: Labelling, out: Path
+) -> dict[str, Any]:
+    """Nothing, where no recording can be used."""
+    recordings = cohort.recordings("test")
+    if isinstance(method, IntensityMethod):
+        videos = cohort.videos("test", method.task.fps, labelling.rating_covers)
+        return score_levels(method, videos, constants, scale, labelling.label_means, out) if videos else {}
+    if isinstance(method, ActionUnits):
+        takes = unit_takes(recordings, cohort.crops, cohort.corpus, method.task.units)
+        return score_units(method, takes, out) if takes else {}
+    assert isinstance(method, Classifier)
+    takes = class_takes(recordings, cohort.crops, method.task)
+    return score_classes(method, takes, constants, out) if takes else {}
 
 
 def _parse(options: list[str], folder: RunFolder) -> Namespace:
@@ -100,9 +147,9 @@ def _own_target(folder: RunFolder) -> dict[str, Any]:
     return {"target": target, "distinct_people": data.get("distinct_people", False)}
 
 
-def _labelling(data: Namespace, target: Corpus | Path, task: Task) -> Labelling:
-    """The run's way of reading labels also holds for any manifest, but not for another reader."""
-    inherited = task.labelling if data.own or isinstance(target, Path | Manifest) else Labelling()
+def _labelling(data: Namespace, target: Corpus | Path, task: BaseTask) -> Labelling:
+    """The run's way of reading labels also holds for any table, but not for another reader."""
+    inherited = task.labelling if data.own or isinstance(target, Path | Manifest | FeatureTable) else Labelling()
     given = {field.name: data[field.name] for field in fields(Labelling) if data[field.name] is not None}
     return replace(inherited, **given)
 

@@ -14,6 +14,13 @@ from zoo_data.files import fingerprint
 BATCH = 64
 
 
+def weights_digest(network: torch.nn.Module) -> str:
+    digest = hashlib.sha256()
+    for tensor in network.state_dict().values():
+        digest.update(tensor.cpu().numpy().tobytes())
+    return digest.hexdigest()
+
+
 class Embedder:
     """`identity` is a digest of the network's weights."""
 
@@ -24,10 +31,7 @@ class Embedder:
                 network = build_backbone(backbone, size, weights)
             except InputError as error:
                 raise InputError(str(error).replace("--model.", "--model.features.")) from None
-        digest = hashlib.sha256()
-        for tensor in network.state_dict().values():
-            digest.update(tensor.numpy().tobytes())
-        self.identity = digest.hexdigest()
+        self.identity = weights_digest(network)
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device).eval()
 

@@ -2,22 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
-import numpy as np
 from lightning import LightningModule
 
+from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.registry import Entry
-from zoo_data.errors import InputError
-from zoo_data.labelled import Video
-from zoo_data.task import Needs, Task
+from zoo_data.module import PeopleDataModule
+from zoo_data.task import BaseTask, Needs
 
 
 class Method(LightningModule, ABC):
-    """A way to score frames. The constructor only takes options; `build` makes the parts, once the data is known."""
+    """The constructor only takes options; `build` makes the parts, once the data is known."""
 
     entry: ClassVar[Entry]
-    task: Task
+    data_module: ClassVar[type[PeopleDataModule]]
+    monitors: ClassVar[tuple[str, ...]]  # the validation scores that may choose a checkpoint, the default first
+    takes_steps: ClassVar[bool] = True  # or all its learning is in `conclude`
+    task: BaseTask
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,7 +28,7 @@ class Method(LightningModule, ABC):
     def needs(self) -> Needs:
         return Needs(self.entry.name, self.entry.supervision)
 
-    def bind(self, task: Task, *, fresh: bool) -> None:
+    def bind(self, task: BaseTask, *, fresh: bool) -> None:
         """`fresh` is false when saved weights will follow, so pretrained ones need not be fetched."""
         self.task, self.fresh = task, fresh
         self.build()
@@ -38,10 +40,6 @@ class Method(LightningModule, ABC):
     def build(self) -> None:
         """Create the parts for `self.task`."""
 
-    @abstractmethod
-    def score_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:
-        """For each of one person's videos, a level number for each tick of its timeline."""
-
     def in_last_stage(self) -> bool:
         """Until then, no checkpoint counts as the best, and training does not stop early."""
         return True
@@ -50,15 +48,12 @@ class Method(LightningModule, ABC):
         """The variant in a few words, to stand beside its scores."""
         return f"{self.task.crop.size} px"
 
-    def predict_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:
-        """For each of one person's videos, a label for each frame: on the scale, and NaN without a face."""
-        return [self.to_labels(*pair) for pair in zip(videos, self.score_videos(videos), strict=True)]
+    def validation_step(self, recordings: Sequence[Any], batch_idx: int) -> dict[str, list[Any]]:
+        return {"parts": [self.validate(recordings)] if recordings else []}
 
-    def to_labels(self, video: Video, levels: np.ndarray) -> np.ndarray:
-        if not np.isfinite(levels[video.timeline.has_face]).all():
-            raise InputError(f"{self.entry.name} has diverged: its scores are not numbers. Try a lower --model.lr.")
-        scale = self.task.scale
-        return scale.to_labels(video.timeline.per_frame(levels.clip(0, scale.levels - 1)))
+    def validate(self, recordings: Sequence[Any]) -> Any:
+        """What `validation_scores` needs to know about some of the validation people's recordings."""
+        raise NotImplementedError
 
-    def validation_step(self, videos: list[Video], batch_idx: int) -> dict[str, list[np.ndarray]]:
-        return {"traces": self.predict_videos(videos) if videos else []}
+    def validation_scores(self, parts: list[Any]) -> Scores:
+        raise NotImplementedError

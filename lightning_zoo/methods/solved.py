@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from lightning_zoo.evaluation.metrics import table_scores
 from lightning_zoo.evaluation.tables import validation_table
 from lightning_zoo.features.encoder import Arrays, Encoder, Features
-from lightning_zoo.methods.base import Method
+from lightning_zoo.methods.intensity import IntensityMethod
 from zoo_data.errors import InputError
 from zoo_data.examples import Example
 from zoo_data.labelled import Video
@@ -25,7 +25,7 @@ from zoo_data.terminal import console, progress_bar
 Setting = dict[str, float | int | str]
 
 
-class SolvedMethod(Method):
+class SolvedMethod(IntensityMethod):
     """A subclass offers `solutions` and says how to `score` with one. The validation people pick among them.
 
     Args:

@@ -1,5 +1,7 @@
-"""Backbones by name: the I3D, or any timm model run on each frame."""
+"""Backbones by name: the I3D, and the face networks or any timm model, which run on each frame."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +15,7 @@ from lightning_zoo.registry import BACKBONES
 from zoo_data.errors import InputError
 
 Weights = Literal["pretrained", "random"] | Path
+CENTRED = (0.5, 0.5, 0.5), (0.25, 0.25, 0.25)
 
 
 class FrameBackbone(nn.Module):
@@ -21,17 +24,20 @@ class FrameBackbone(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, name: str, size: int, weights: Weights) -> None:
+    def __init__(
+        self, model: nn.Module, size: int, mean: Sequence[float], std: Sequence[float], *, blue_first: bool = False
+    ) -> None:
         super().__init__()
-        self.model = _timm_model(name, size, weights)
-        for statistic in ("mean", "std"):
-            self.register_buffer(statistic, torch.tensor(self.model.pretrained_cfg[statistic]).view(1, 3, 1, 1))
+        self.model, self.blue_first = model, blue_first
+        for name, values in [("mean", mean), ("std", std)]:
+            self.register_buffer(name, torch.tensor(values).view(1, 3, 1, 1))
         with torch.no_grad():
             self.features: int = self.model.eval()(torch.zeros(1, 3, size, size)).shape[1]
         self.train()
 
     def forward(self, clips: Tensor) -> Tensor:
-        frames = (clips.transpose(1, 2).flatten(0, 1) - self.mean) / self.std
+        frames = (clips.flip(1) if self.blue_first else clips).transpose(1, 2).flatten(0, 1)
+        frames = (frames - self.mean) / self.std
         features = self.model(frames.contiguous(memory_format=torch.channels_last))
         return features.unflatten(0, (len(clips), -1))
 
@@ -41,17 +47,27 @@ def _timm_model(name: str, size: int, weights: Weights) -> Any:
 
     if ":" not in name and not timm.is_model(name):
         raise InputError(
-            f"--model.backbone {name} is unknown. Choose i3d or a timm model, such as resnet18, or add --plugin FILE."
+            f"--model.backbone {name} is unknown. Choose one of {', '.join(BACKBONES.all())} or a timm model, such as "
+            "resnet18, or add --plugin FILE."
         )
     options: dict[str, Any] = {"num_classes": 0, "pretrained": weights == "pretrained"}
     try:
         if ":" not in name and getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
             options["img_size"] = size
         model = timm.create_model(name, **options)
+    except Exception as error:  # the hub, torch.load and timm each raise their own kinds
+        raise _no_weights(name, weights, error) from None
+    return _with_weights(model, name, weights) if isinstance(weights, Path) else model
+
+
+def _with_weights(model: nn.Module, name: str, weights: Weights) -> nn.Module:
+    try:
+        if weights == "pretrained":
+            raise ValueError("it has none to download")
         # Not strict, since the file may hold a classifier too. timm's own loading would let gaps pass.
         if isinstance(weights, Path) and (gaps := model.load_state_dict(_read(weights), strict=False).missing_keys):
             raise ValueError(f"it has no {gaps[0]}")
-    except Exception as error:  # the hub, torch.load and timm each raise their own kinds
+    except Exception as error:  # as above
         raise _no_weights(name, weights, error) from None
     return model
 
@@ -61,7 +77,8 @@ def build_backbone(name: str, size: int, weights: Weights, **i3d_shape: Any) -> 
     if isinstance(weights, Path) and not weights.is_file():
         raise InputError(f"--model.weights {weights} is not a file. Name one, or say pretrained or random.")
     if name not in BACKBONES.all():
-        return FrameBackbone(name, size, weights)
+        model = _timm_model(name, size, weights)
+        return FrameBackbone(model, size, model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
     return BACKBONES.named(name)(size=size, weights=weights, **(i3d_shape if name == "i3d" else {}))
 
 
@@ -76,10 +93,39 @@ def _i3d(size: int, weights: Weights, **shape: Any) -> I3D:
     return network
 
 
+@BACKBONES.register("resnet7")
+def _resnet7(size: int, weights: Weights) -> FrameBackbone:
+    from lightning_zoo.nn.face_networks import resnet7  # torchvision takes a second too
+
+    return FrameBackbone(_with_weights(resnet7(), "resnet7", weights), size, *CENTRED)
+
+
+@BACKBONES.register("vgg8")
+def _vgg8(size: int, weights: Weights, embedding: int = 128) -> FrameBackbone:
+    from lightning_zoo.nn.face_networks import VGG8
+
+    if size < 18:
+        raise InputError("VGG-8 needs a --data.size of at least 18.")
+    return FrameBackbone(_with_weights(VGG8(size, embedding), "vgg8", weights), size, *CENTRED)
+
+
+BACKBONES.register("vgg8_wide")(partial(_vgg8, embedding=1024))
+
+
+@BACKBONES.register("vggface2")
+def _vggface2(size: int, weights: Weights) -> FrameBackbone:
+    from lightning_zoo.nn.face_networks import VGGFACE2_MEANS, caffe_resnet50
+
+    network = _with_weights(caffe_resnet50(), "vggface2", weights)
+    return FrameBackbone(network, size, [mean / 255 for mean in VGGFACE2_MEANS], [1 / 255] * 3, blue_first=True)
+
+
 def _read(path: Path) -> dict[str, Tensor]:
     from timm.models import load_state_dict
 
-    return load_state_dict(str(path), weights_only=True)
+    from lightning_zoo.nn.face_networks import read_pickled_arrays
+
+    return read_pickled_arrays(path) if path.suffix == ".pkl" else load_state_dict(str(path), weights_only=True)
 
 
 def _googlenet() -> dict[str, Tensor]:

@@ -1,18 +1,17 @@
 """The work round a method's training that every method shares."""
 
+import time
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import EarlyStopping, ProgressBar
 
-from lightning_zoo.evaluation.metrics import table_scores
-from lightning_zoo.evaluation.tables import validation_table
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.runs.checkpoint import KEY, Record
+from lightning_zoo.runs.results import HEADINGS
 from zoo_data.bags import BagDataModule
 from zoo_data.terminal import progress_bar
 
@@ -32,19 +31,16 @@ class Validation(Callback):
     """Logs `val/` scores, from those labels of the validation people that the supervision shows."""
 
     def on_validation_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.tables: list[pd.DataFrame] = []
+        self.parts: list[Any] = []
 
     def on_validation_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any, **__: Any
     ) -> None:
-        assert isinstance(pl_module, Method)
-        if batch:
-            self.tables.append(validation_table(batch, outputs["traces"], pl_module.task))
+        self.parts += outputs["parts"]
 
     def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert isinstance(pl_module, Method)
-        scores = table_scores(pd.concat(gathered(self.tables, trainer)), pl_module.task.scale)
-        for name, score in scores.items():
+        for name, score in pl_module.validation_scores(gathered(self.parts, trainer)).items():
             # Equal on all processes, so the maximum is exact where a mean might round.
             pl_module.log(f"val/{name}", np.nan if score is None else score, sync_dist=True, reduce_fx="max")
 
@@ -95,10 +91,11 @@ class StepSeeds(Callback):
 
 
 class Recorder(Callback):
-    """Puts the run's record into every checkpoint."""
+    """Puts the run's record into every checkpoint, with its validation score and the seconds of training so far."""
 
-    def __init__(self, record: Record) -> None:
-        self.plain = record.to_plain()
+    def __init__(self, record: Record, monitor: str, earlier_seconds: float) -> None:
+        self.plain, self.monitor = record.to_plain(), monitor
+        self.began = time.perf_counter() - earlier_seconds
         self.trained = False
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
@@ -106,6 +103,8 @@ class Recorder(Callback):
         checkpoint.pop("hyper_parameters", None)
         checkpoint[KEY] = self.plain
         checkpoint["trained"] = self.trained or trainer.should_stop
+        checkpoint["seconds"] = time.perf_counter() - self.began
+        checkpoint["score"] = float(trainer.callback_metrics.get(self.monitor, np.nan))
 
 
 class TrainingBar(ProgressBar):
@@ -129,8 +128,10 @@ class TrainingBar(ProgressBar):
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if not self.bar.disable and not trainer.sanity_checking:
-            shown = {"PCC": "val/pcc", "ICC(3,1)": "val/icc31", "macro-MAE": "val/macro_mae"}
-            scores = ", ".join(f"{name} {trainer.callback_metrics[key]:.3f}" for name, key in shown.items())
+            assert isinstance(pl_module, Method)
+            headings, logged = HEADINGS[pl_module.task.kind] | {"loss": "loss"}, trainer.callback_metrics
+            shown = [name for name in headings if name in pl_module.monitors]
+            scores = ", ".join(f"{headings[name]} {logged[f'val/{name}']:.3f}" for name in shown)
             self.bar.console.print(f"Step {trainer.global_step}: validation {scores.replace('nan', 'undefined')}")
 
     def on_train_end(self, *_: Any, **__: Any) -> None:

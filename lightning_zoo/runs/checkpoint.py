@@ -1,6 +1,7 @@
 """What a checkpoint says about itself, and the one way to open it."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,8 +12,9 @@ from lightning_zoo.methods.base import Method
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
 from zoo_data.errors import InputError
+from zoo_data.files import replacing
 from zoo_data.people import People
-from zoo_data.task import Task
+from zoo_data.task import BaseTask, task_from_plain
 
 FORMAT = 1
 KEY = "lightning_zoo"
@@ -24,8 +26,8 @@ class Record:
 
     method: str
     arguments: dict[str, Any]
-    task: Task
-    baseline: dict[str, float]  # the constant prediction for "frames" and for "bags"
+    task: BaseTask
+    baseline: dict[str, float]  # the constant prediction for each unit that is scored
     trained_on: People
     chosen_on: People
 
@@ -35,7 +37,7 @@ class Record:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         values = {name: value for name, value in plain.items() if name != "format"}
-        values["task"] = Task.from_plain(values["task"])
+        values["task"] = task_from_plain(values["task"])
         return cls(**values)
 
 
@@ -55,6 +57,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 class Trained:
     record: Record
     weights: dict[str, Any]
+    score: float = math.nan  # in validation
 
     @classmethod
     def open(cls, run: Path) -> Self:
@@ -63,7 +66,12 @@ class Trained:
         if not path.is_file():
             raise InputError(f"{run} is not a trained run: {path} is missing. Name a folder that fit has written.")
         checkpoint = read_checkpoint(path)
-        return cls(Record.from_plain(checkpoint[KEY]), checkpoint["state_dict"])
+        return cls(Record.from_plain(checkpoint[KEY]), checkpoint["state_dict"], checkpoint["score"])
+
+    def save(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        with replacing(path) as draft, draft.open("wb") as file:
+            torch.save({KEY: self.record.to_plain(), "state_dict": self.weights, "score": self.score}, file)
 
     def method(self, device: torch.device | None = None) -> Method:
         load_plugins()

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 from filelock import FileLock, Timeout
 
@@ -16,6 +17,7 @@ from zoo_data.errors import InputError
 from zoo_data.files import replacing
 
 RESULT_FILES = ("predictions.csv", "bags.csv", "metrics.json")
+FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -32,6 +34,16 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    guarded = table.copy(deep=False)
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        risky = [text for text in table[column].unique() if isinstance(text, str) and text.startswith(FORMULA_STARTS)]
+        guarded[column] = table[column].replace({text: f"'{text}" for text in risky})
+    with replacing(path) as draft:
+        guarded.to_csv(draft, index=False, lineterminator="\n")
 
 
 def read_recipe(path: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 HARMLESS = (
     r".*isinstance\(treespec, LeafSpec\)",  # Lightning's own use of a name that torch has deprecated
     r"Checkpoint directory .* exists and is not empty",  # as it must be when a run resumes
+    r"The `srun` command is available",  # said on any cluster, also of a run on one device
 )
 
 

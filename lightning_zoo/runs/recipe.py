@@ -12,36 +12,39 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf.errors import OmegaConfBaseException
 
 from lightning_zoo.methods.base import Method
+from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
 from lightning_zoo.runs.callbacks import Stopping
 from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.loggers import Logging
 from lightning_zoo.runs.mistakes import explain
-from zoo_data.bags import BagDataModule
+from zoo_data.crops import FaceCropDataModule
 from zoo_data.errors import InputError
+from zoo_data.module import PeopleDataModule
 from zoo_data.opening import readers
 
 PACKAGE = Path(__file__).parent.parent
 # Inside the package in a wheel, and beside it in a checkout.
 RECIPES = PACKAGE / "recipes" if (PACKAGE / "recipes").is_dir() else PACKAGE.parent / "recipes"
+READ_AHEAD = ("--config=", "--plugin=", "--model=", "--model.class_path=")
 
 
 class Recipe(LightningCLI):
     """The method, data and settings that some arguments ask for. The Trainer is made later, by `fit`."""
 
     model: Method
-    datamodule: BagDataModule
+    datamodule: PeopleDataModule
 
     def __init__(self, command: str, description: str, arguments: Sequence[str | Path]) -> None:
         self.arguments = _with_shipped_recipes([str(argument) for argument in arguments])
         self.plugins = _plugins(self.arguments)
         load_plugins(*self.plugins)
-        METHODS.all()
+        self.method_class = METHODS.all().get(_method_name(self.arguments), IntensityMethod)
         readers()  # stops on two of one name
         super().__init__(
             Method,
-            BagDataModule,
+            self.method_class.data_module,
             subclass_mode_model=True,
             run=False,
             save_config_callback=None,
@@ -62,11 +65,15 @@ class Recipe(LightningCLI):
         parser.add_argument(
             "--plugin", type=list[Path] | Path | None, help="A Python file that registers something of your own."
         )
+        if self.method_class.data_module is FaceCropDataModule:
+            help = "Save where the network responds in each test person's face. These pictures show faces."
+            parser.add_argument("--activation_maps", type=bool, default=False, help=help)
         parser.add_class_arguments(Logging, "logging")
         parser.add_lightning_class_args(Stopping, "early_stopping")
         # An undefined score in one epoch is no reason to stop.
         stopping = {
-            "monitor": "val/macro_mae",
+            "monitor": (monitor := f"val/{self.method_class.monitors[0]}"),
+            "mode": better(monitor),
             "patience": 10,
             "check_on_train_epoch_end": False,
             "check_finite": False,
@@ -104,6 +111,23 @@ class Recipe(LightningCLI):
         return plain
 
 
+def better(monitor: str) -> str:
+    """Which way a score improves."""
+    return "min" if monitor.endswith(("mae", "loss", "eer")) else "max"
+
+
+def _method_name(arguments: list[str]) -> str:
+    """The method decides which `--data` options there are, so it too must be known before they are parsed."""
+    model: Any = ""
+    for option, value in pairwise(arguments):
+        if option in ("--model", "--model.class_path"):
+            model = value
+        elif option in ("--config", "-c"):
+            named = read_recipe(Path(value)).get("model")
+            model = (named.get("class_path") if isinstance(named, dict) else named) or model
+    return str(model).rpartition(".")[2]
+
+
 def _plugins(arguments: list[str]) -> list[Path]:
     """The files that the arguments or their recipes name. They must be imported before the rest is parsed."""
     files = []
@@ -128,7 +152,7 @@ def _with_shipped_recipes(arguments: list[str]) -> list[str]:
     split = [
         part
         for argument in arguments
-        for part in (argument.split("=", 1) if argument.startswith(("--config=", "--plugin=")) else [argument])
+        for part in (argument.split("=", 1) if argument.startswith(READ_AHEAD) else [argument])
     ]
     for index, argument in enumerate(split[1:], 1):
         if split[index - 1] in ("--config", "-c") and not (path := Path(argument)).exists():

@@ -10,10 +10,10 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchSyncBatchNorm
 
-from lightning_zoo.evaluation.metrics import AGREEMENTS, CORRELATIONS
 from lightning_zoo.runs.callbacks import InLastStage, StepSeeds, SuspectSearch, TrainingBar, Validation
 from lightning_zoo.runs.folder import RunFolder
-from lightning_zoo.runs.recipe import Recipe
+from lightning_zoo.runs.recipe import Recipe, better
+from zoo_data.bags import BagDataModule
 from zoo_data.errors import InputError
 
 
@@ -41,14 +41,14 @@ class SyncBatchNorms(TorchSyncBatchNorm):
 
 def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
     settings, stopping = recipe.config.trainer, recipe.config.early_stopping
-    _require_supported(settings, stopping)
+    _require_supported(settings, stopping, recipe.model.monitors)
     at_once = recipe.model.needs().all_at_once
     show_bar = settings.enable_progress_bar is not False and not at_once
     best = {"monitor": stopping.monitor, "mode": stopping.mode, "save_on_train_epoch_end": False}
     callbacks: list[Callback] = [
         Validation(),
         StepSeeds(recipe.datamodule.seed),
-        SuspectSearch(recipe.datamodule),
+        *([SuspectSearch(recipe.datamodule)] if isinstance(recipe.datamodule, BagDataModule) else []),
         MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.best.stem, **best),
         # A monitoring checkpoint would renew its last.ckpt only when the score improves.
         MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.last.stem, save_on_train_epoch_end=True),
@@ -80,10 +80,10 @@ def _for_hardware(settings: Namespace) -> dict[str, Any]:
     return chosen
 
 
-def _require_supported(settings: Namespace, stopping: Namespace) -> None:
-    if stopping.monitor not in (monitors := [f"val/{name}" for name in CORRELATIONS + AGREEMENTS]):
+def _require_supported(settings: Namespace, stopping: Namespace, scores: tuple[str, ...]) -> None:
+    if stopping.monitor not in (monitors := [f"val/{name}" for name in scores]):
         raise InputError(f"--early_stopping.monitor must be one of: {', '.join(monitors)}.")
-    if stopping.mode != (mode := "min" if stopping.monitor.endswith("mae") else "max"):
+    if stopping.mode != (mode := better(stopping.monitor)):
         raise InputError(f"Watching {stopping.monitor} needs --early_stopping.mode {mode}, or the worst would be kept.")
     if settings.max_steps < 1 and (settings.max_epochs or 0) < 1:
         raise InputError("Schedules need an end. Give a positive --trainer.max_epochs or --trainer.max_steps.")

@@ -40,10 +40,7 @@ def read_frame_file(path: Path, label_column: str) -> FrameFile:
     """Read the action units, and `label_column` or else `label`."""
     table = read_table(path, [("frame", "time")])
     labels = [name for name in (label_column, "label") if name in table][:1]
-    units: dict[int, str] = {}
-    for name in table.columns:
-        if (match := re.fullmatch(r"au_?(\d+)", name)) and units.setdefault(int(match[1]), name) != name:
-            raise InputError(f"{path} has two columns for AU{int(match[1])}. Remove one.")
+    units = unit_columns(table)
     if not labels and not units:
         raise InputError(
             f"{path} has no column '{label_column}' and no action units (AU1, AU2, ...). "
@@ -67,6 +64,15 @@ def read_frame_file(path: Path, label_column: str) -> FrameFile:
         {name: table.numbers(name)[order] for name in labels},
         {number: table.numbers(name)[order] for number, name in units.items()},
     )
+
+
+def unit_columns(table: Table) -> dict[int, str]:
+    """The column of each action unit."""
+    units: dict[int, str] = {}
+    for name in table.columns:
+        if (match := re.fullmatch(r"au_?(\d+)", name)) and units.setdefault(int(match[1]), name) != name:
+            raise InputError(f"{table.path} has two columns for AU{int(match[1])}. Remove one.")
+    return dict(sorted(units.items()))
 
 
 def _positions(table: Table, unit: str) -> np.ndarray:

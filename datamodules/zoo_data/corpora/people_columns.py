@@ -1,0 +1,64 @@
+"""The columns that say whom a table's row is about."""
+
+import re
+import unicodedata
+
+from zoo_data.corpus import Part
+from zoo_data.errors import InputError
+from zoo_data.tables import Table, is_missing
+
+SPLIT_WORDS: dict[str, Part] = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "test": "test",
+    "testing": "test",
+}
+
+
+def filled(table: Table, column: str) -> list[str]:
+    cells = table.text(column)
+    if "" in cells:
+        raise table.error(cells.index(""), column, f"is empty. Name the {column} in every row, or remove the row.")
+    return cells
+
+
+def read_subjects(table: Table) -> list[str]:
+    """Each row's person. Two spellings of one name would put that person on both sides of a split."""
+    subjects = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in filled(table, "subject")]
+    first_rows: dict[tuple[str, ...], int] = {}
+    for row, subject in enumerate(subjects):
+        words = re.findall(r"\d+|[^\d\s_-]+", re.sub(r"^(\d+)\.0$", r"\1", subject.casefold()))
+        first = first_rows.setdefault(tuple(word.lstrip("0") for word in words), row)
+        if subjects[first] != subject:
+            raise InputError(
+                f"{table.where(first, row)}: the subjects '{subjects[first]}' and '{subject}' differ only in "
+                "case, spacing or leading zeros. Spell one person one way, or name two people more clearly."
+            )
+    return subjects
+
+
+def read_splits(table: Table, subjects: list[str]) -> dict[str, Part]:
+    parts: dict[str, Part] = {}
+    first_rows: dict[str, int] = {}
+    for row, (subject, word) in enumerate(zip(subjects, table.text("split"), strict=True)):
+        if is_missing(word):
+            continue
+        if (part := SPLIT_WORDS.get(word.casefold())) is None:
+            raise table.error(row, "split", "is not a split. Write train, val or test.")
+        first = first_rows.setdefault(subject, row)
+        if parts.setdefault(subject, part) != part:
+            raise InputError(
+                f"{table.where(first, row)}: the subject '{subject}' is in two splits, {parts[subject]} and "
+                f"{part}. Put all of a person's videos in one."
+            )
+    for row, subject in enumerate(subjects):
+        if parts and subject not in parts:
+            raise InputError(
+                f"{table.where(row)}: the subject '{subject}' has no split, but others do. "
+                "Give everyone one, or remove the column to split by seed."
+            )
+    return parts

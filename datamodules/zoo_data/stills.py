@@ -1,0 +1,52 @@
+"""What the two DataModules of stills share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jsonargparse.typing import PositiveInt
+
+from zoo_data.corpus import Description
+from zoo_data.module import PeopleDataModule
+from zoo_data.opening import open_corpus
+from zoo_data.steps import TrainingSteps, ValidationSteps
+from zoo_data.still_sampling import StillSampler
+from zoo_data.takes import Take
+from zoo_data.task import Needs
+
+TAKES_PER_VALIDATION_STEP = 64
+
+
+class StillsDataModule(PeopleDataModule):
+    """Single face crops.
+
+    Args:
+        units: The action units to learn, by number. By default all that the training people have codes for.
+    """
+
+    covariates: Sequence[str] = ()
+    needs: Needs
+    sampler: StillSampler
+    train_takes: list[Take]
+    val_takes: list[Take]
+    test_takes: list[Take]
+
+    def __init__(self, units: list[PositiveInt] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+
+    def describe_target(self) -> Description:
+        corpus = open_corpus(self.target, self.labelling.label_column)
+        return self.labelling.apply(corpus.describe_stills(self.covariates))
+
+    def shared_batches(self) -> dict[str, int]:
+        return {} if self.needs.all_at_once else {"batch_size": self.batch_size}
+
+    def train_dataloader(self) -> TrainingSteps:
+        assert self.trainer is not None
+        steps = self.steps_per_epoch or -(-len(self.sampler) // self.batch_size)
+        return TrainingSteps((self.sampler, self.batch_size), None, steps, self.seed, self.trainer)
+
+    def val_dataloader(self) -> ValidationSteps:
+        assert self.trainer is not None
+        starts = range(0, len(self.val_takes), TAKES_PER_VALIDATION_STEP)
+        return ValidationSteps([self.val_takes[at : at + TAKES_PER_VALIDATION_STEP] for at in starts], self.trainer)

@@ -1,0 +1,74 @@
+"""The DataModule for stills with action units."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from zoo_data.cohort import Cohort
+from zoo_data.corpus import PARTS, Description, Recording
+from zoo_data.errors import InputError
+from zoo_data.opening import open_corpus
+from zoo_data.splits import split_subjects
+from zoo_data.still_sampling import StillSampler
+from zoo_data.stills import StillsDataModule
+from zoo_data.takes import PRESENT, highest_codes, unit_takes
+from zoo_data.task import Needs, UnitTask
+
+
+class ActionUnitDataModule(StillsDataModule):
+    """Every coded frame of a corpus with action units."""
+
+    synthetic = ("units", "units")
+
+    def describe_target(self) -> Description:
+        return without_labels(open_corpus(self.target).describe_stills(()))
+
+    def plan(self, needs: Needs) -> None:
+        self.needs, target = needs, self.describe_target()
+        self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
+        self.learnt = coded_units(target, self.cohort.recordings("train"), self.units)
+        self.trained_on, self.chosen_on = self.cohort.people("train"), self.cohort.people("val")
+
+    def load(self) -> UnitTask:
+        self.cohort = cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
+        self.left_out, self.baseline, target = cohort.left_out, {"frames": 0.0}, cohort.corpus
+        self.train_takes, self.val_takes, self.test_takes = (
+            unit_takes(cohort.recordings(part), cohort.crops, target, self.learnt) for part in PARTS
+        )
+        for role, takes in [("training", self.train_takes), ("validation", self.val_takes)]:
+            codes = np.concatenate([np.empty((0, len(self.learnt))), *(t.units for t in takes if t.units is not None)])
+            if not ((codes >= PRESENT).any(axis=0) & (codes < PRESENT).any(axis=0)).any():
+                raise InputError(
+                    f"No action unit is both present and absent in the {role} people of {target.name}. "
+                    "Add people, or change the split."
+                )
+        self.sampler = StillSampler(self.train_takes, self.augmentation)
+        return UnitTask(
+            units=self.learnt,
+            labelling=self.labelling,
+            supervision="frame",
+            crop=self.crop,
+            fps=cohort.fps(),
+            target=target.name,
+            source=None,
+            synthetic=target.synthetic,
+        )
+
+
+def without_labels(corpus: Description) -> Description:
+    """With action units alone, whatever else the corpus rates."""
+    recordings = tuple(replace(recording, ratings=(), frame_labels=None) for recording in corpus.recordings)
+    return replace(corpus, recordings=recordings)
+
+
+def coded_units(corpus: Description, recordings: Sequence[Recording], asked: Sequence[int] | None) -> list[int]:
+    highest = highest_codes(corpus, recordings)
+    if not (coded := [unit for unit, code in zip(corpus.action_units, highest, strict=True) if code >= 0]):
+        raise InputError(
+            f"{corpus.name} codes no action units. Add columns such as AU12 to its frame_labels tables or, for "
+            "images, to the manifest itself."
+        )
+    if absent := sorted(set(asked or ()) - set(coded)):
+        raise InputError(f"{corpus.name} does not code AU{absent[0]}. Choose --data.units from {coded}.")
+    return sorted({int(unit) for unit in asked or coded})

@@ -1,0 +1,17 @@
+# ResNet-7 trained directly on the patients' labels, for a laptop.
+model:
+  class_path: face_classifier
+  init_args:
+    backbone: resnet7
+    standardise: true
+    lr: 0.002
+    weight_decay: 0.05
+data:
+  size: 64
+  frames: apex
+  reference: true
+  batch_size: 16
+  steps_per_epoch: 30
+  augmentation: {flip: 0.5, rotate: 8, zoom: 0.1, shift: 0.05}
+trainer:
+  max_epochs: 8
