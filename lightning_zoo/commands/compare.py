@@ -1,0 +1,102 @@
+"""`lightning compare`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+import lightning_zoo
+from lightning_zoo.runs.folder import RESULT_FILES, require_free
+from lightning_zoo.runs.quiet import quiet_lightning
+from lightning_zoo.study import preflight, worker
+from lightning_zoo.study.arguments import Request, parse
+from lightning_zoo.study.arms import make_arms
+from lightning_zoo.study.jobs import INDEX, Job, Study
+from lightning_zoo.study.local import LocalRunner
+from lightning_zoo.study.passes import make_trials
+from lightning_zoo.study.schedule import Runner, Schedule
+from lightning_zoo.study.slurm import SlurmRunner
+from lightning_zoo.study.summary import log_leaderboard, print_leaderboard
+from zoo_data.errors import InputError
+from zoo_data.terminal import console, some_of
+
+REPORT_FILES = ("report.html", "results.csv", "results.md", "results.tex")
+
+
+@quiet_lightning()
+def compare(*arguments: str | Path) -> Path:
+    """Run every arm on the same folds, report, and return the study's folder. The arguments are the command's.
+
+    If jobs fail, the others still finish, and then `InputError` lists the failures.
+    """
+    request = parse([str(argument) for argument in arguments])
+    design, out = request.design, request.out
+    if not (out / INDEX).exists():
+        require_free(out, (*RESULT_FILES, *REPORT_FILES, "config.yaml"))
+    arms = make_arms(design)
+    study = Study(design.name, out, arms, make_trials(design, arms))
+    runner = _runner(request, study)
+    preflight.check(study, here=not request.slurm)
+    with _claimed(out):
+        done = sum(job.status == "finished" for job in study.jobs)
+        console().print(f"{design.name}: {len(arms)} arm(s), {len(study.jobs)} jobs, {done} finished already.")
+        if not request.slurm:  # a login node is no place for heavy work
+            preflight.fetch(study)
+        for name in REPORT_FILES:  # they tell of the study as it was
+            (out / name).unlink(missing_ok=True)
+        study.update()
+        Schedule(study, runner).run()
+        _conclude(study)
+    return out
+
+
+def _runner(request: Request, study: Study) -> Runner:
+    if request.slurm:
+        return SlurmRunner(request.slurm, request.jobs or len(study.jobs))
+    return LocalRunner(min(request.jobs or 1, len(study.jobs)))
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(out / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another compare is at work in {out}. Wait for it, or choose another --out.") from None
+    with lock:
+        yield
+
+
+def _conclude(study: Study) -> None:
+    failed = [job for job in study.jobs if job.status == "failed"]
+    try:
+        results = lightning_zoo.report(study.out, out=study.out)
+    except InputError as error:
+        if not failed:
+            raise
+        console().print(f"There is no report: {error}")
+    else:
+        print_leaderboard(results)
+        if any(job.metrics.get("synthetic") for job in study.jobs):
+            console().print("The faces are synthetic, so this is no evidence about real ones.")
+        console().print(f"\nDashboard: {study.out / 'report.html'}\nTables: {study.out / 'results.csv'}, .md and .tex")
+        log_leaderboard(study, results)
+    if failed:
+        raise InputError(
+            f"{len(failed)} of {len(study.jobs)} jobs failed. The same command tries them again:"
+            f"{some_of(_failures(failed), 10)}"
+        )
+
+
+def _failures(failed: list[Job]) -> list[str]:
+    alike = defaultdict(list)
+    for job in failed:
+        alike[job.arm.name, job.problem].append(job)
+    lines = []
+    for job, *others in alike.values():
+        more = f", and {len(others)} more of this arm" if others else ""
+        log = f"\n    See {job.folder / worker.LOG}" if job.folder and (job.folder / worker.LOG).exists() else ""
+        lines.append(f"{job.label}{more}: {job.problem}{log}")
+    return lines

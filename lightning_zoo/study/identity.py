@@ -1,0 +1,78 @@
+"""Digests of all that a run's result depends on, so that a change in any of it makes another run."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lightning_zoo.runs.folder import RunFolder
+from lightning_zoo.runs.recipe import Recipe
+from zoo_data.corpus import Description, Recording
+from zoo_data.errors import VideoError
+from zoo_data.files import digest, fingerprint
+from zoo_data.opening import open_corpus
+from zoo_data.preparation import footage_identity
+from zoo_data.stills import StillsDataModule
+
+# Fields that only word messages, or hold a path that `footage_identity` replaces by content.
+IGNORED = {"origin", "unmatched", "footage"}
+
+
+def corpora(recipe: Recipe) -> list[Description]:
+    """The target, and the source if the method uses one."""
+    data = recipe.datamodule
+    if not (data.source and recipe.model.needs().source):
+        return [data.describe_target()]
+    source = open_corpus(data.source)
+    return [
+        data.describe_target(),
+        source.describe_stills(()) if isinstance(data, StillsDataModule) else source.describe(),
+    ]
+
+
+def inputs_identity(recipe: Recipe, settings: dict[str, Any]) -> str:
+    """Of the labels and footage, and of the files that the settings name: weights, runs and plug-ins."""
+    return digest((_content(corpora(recipe)), [file_identity(path) for path in _named_files(settings)]))
+
+
+def settings_identity(settings: dict[str, Any]) -> str:
+    """Where logs go changes no result."""
+    return digest((version("lightning-zoo"), _content(settings | {"logging": None})))
+
+
+def file_identity(path: Path) -> str | None:
+    """Of a file, or of a run's best checkpoint."""
+    file = path if path.is_file() else RunFolder(path).best
+    return fingerprint([file]) if file.is_file() else None
+
+
+def _named_files(settings: dict[str, Any]) -> Iterator[Path]:
+    def texts(value: Any) -> Iterator[str]:
+        if isinstance(value, dict | list):
+            for inner in value.values() if isinstance(value, dict) else value:
+                yield from texts(inner)
+        elif isinstance(value, str):
+            yield value
+
+    return (path for path in map(Path, texts([settings["model"], settings["plugin"]])) if path.is_absolute())
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, dict):
+        return [(str(key), _content(value[key])) for key in sorted(value, key=str)]
+    if isinstance(value, list | tuple):
+        return [_content(inner) for inner in value]
+    if not is_dataclass(value):
+        return value
+    parts = {field.name: getattr(value, field.name) for field in fields(value) if field.name not in IGNORED}
+    if isinstance(value, Recording) and value.features is None:
+        with suppress(VideoError):  # `fit` reports or skips such a video
+            parts["footage"] = footage_identity(value)
+    return digest(_content(parts))

@@ -1,0 +1,159 @@
+"""Every run of a study: its folder, its recipe and how far it has come."""
+
+import json
+import re
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from omegaconf import OmegaConf
+
+from lightning_zoo.runs.folder import write_json, write_text
+from lightning_zoo.runs.loggers import lasting_id
+from lightning_zoo.study.arms import Arm, Variant
+from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
+from lightning_zoo.study.passes import Trial
+from lightning_zoo.study.worker import RECIPE
+from zoo_data.errors import InputError
+from zoo_data.files import digest
+
+FORMAT = 1
+INDEX, RUNS = "study.json", "runs"
+Status = Literal["waiting", "running", "finished", "failed"]
+SETTLED = ("finished", "failed")
+
+
+@dataclass(eq=False)
+class Job:
+    """`folder` is None until all that the job depends on is known, which includes its ancestor's weights."""
+
+    arm: Arm
+    variant: Variant
+    trial: Trial
+    status: Status = "waiting"
+    folder: Path | None = None
+    ancestor: Path | None = None
+    problem: str = ""
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        sweep, trial = self.variant.sweep, self.trial
+        value = f" ({sweep['option']} {sweep['value']})" if sweep else ""
+        repeat = f", repeat {trial.repeat}" if trial.repeat else ""
+        return f"{self.arm.name}{value}{repeat}, fold {trial.fold}, seed {trial.seed}"
+
+    def look_for_result(self) -> bool:
+        if self.folder and (file := self.folder / "metrics.json").exists():
+            self.status, self.metrics = "finished", json.loads(file.read_text(encoding="utf-8"))
+        return self.status == "finished"
+
+    def fail(self, problem: str) -> None:
+        self.status, self.problem = "failed", problem
+
+
+class Study:
+    """A run's folder ends in a digest of all that its result depends on. So a change makes a new folder beside the
+    old one, and a job whose digest is there already is not run again, whatever its arm is called now."""
+
+    def __init__(self, name: str, out: Path, arms: list[Arm], trials: list[Trial]) -> None:
+        self.name, self.out = name, out
+        variants = [variant for arm in arms for variant in arm.variants]
+        self.inputs = {variant: inputs_identity(variant.recipe, variant.settings) for variant in variants}
+        self.rivals = {(arm.name, t): [Job(arm, v, t) for v in arm.variants] for t in trials for arm in arms}
+        self.jobs = [job for rivals in self.rivals.values() for job in rivals]
+        self.folders = {path.name.rpartition("-")[2]: path for path in sorted(out.glob(f"{RUNS}/*/*-*"))}
+        self._place_all()
+
+    @cached_property
+    def group(self) -> str:
+        """Of the study's runs in W&B."""
+        return f"{self.name[:80]} {lasting_id(self.out / 'logs')}"
+
+    def update(self) -> None:
+        """Take in the jobs that have ended, and write the index."""
+        self._place_all()
+        runs = [self._entry(job, job is best) for own in self.rivals.values() for best in [_best(own)] for job in own]
+        write_json(self.out / INDEX, {"format": FORMAT, "name": self.name, "runs": runs})
+
+    def _place_all(self) -> None:
+        while sum(self._place(job) for job in self.jobs if job.status == "waiting" and not job.folder):
+            pass  # placing one job may free those that start from it
+
+    def _place(self, job: Job) -> bool:
+        if job.arm.start_from:
+            ancestor = _best(self.rivals[job.arm.start_from, job.trial])
+            if ancestor.status not in SETTLED:
+                return False
+            if ancestor.status == "failed":
+                job.fail(f"It starts from '{ancestor.arm.name}', which failed.")
+                return True
+            job.ancestor = ancestor.folder
+        start = job.ancestor and file_identity(job.ancestor)
+        key = digest((settings_identity(self._settings(job)), self.inputs[job.variant], start))[:12]
+        job.folder = self.folders.setdefault(key, self._new_folder(job, key))
+        job.look_for_result()
+        return True
+
+    def _new_folder(self, job: Job, key: str) -> Path:
+        arm = re.sub(r"\W+", "-", job.arm.name)[:40].strip("-").lower() or "arm"
+        repeat = f"repeat{job.trial.repeat}-" if job.trial.repeat else ""
+        return self.out / RUNS / arm / f"{repeat}fold{job.trial.fold}-seed{job.trial.seed}-{key}"
+
+    def _entry(self, job: Job, chosen: bool) -> dict[str, Any]:
+        trial, folder = job.trial, job.folder or self._new_folder(job, "waiting")
+        return {
+            "arm": job.arm.name,
+            "fold": trial.fold,
+            "repeat": trial.repeat,
+            "seed": trial.seed,
+            "path": folder.relative_to(self.out).as_posix(),
+            "sweep": job.variant.sweep,
+            "chosen": chosen,
+            "status": job.status if job.status in SETTLED else "waiting",
+        }
+
+    def _settings(self, job: Job) -> dict[str, Any]:
+        settings, trial = deepcopy(job.variant.settings), job.trial
+        settings["seed_everything"] = trial.seed
+        settings["data"] |= {"val": trial.split["val"], "test": trial.split["test"]}
+        return settings
+
+    def write_recipe(self, job: Job) -> None:
+        """The recipe as it was when the study began, so that editing its file meanwhile changes nothing."""
+        if inputs_identity(job.variant.recipe, job.variant.settings) != self.inputs[job.variant]:
+            raise InputError("Its labels, videos or weights have changed since the study began.")
+        assert job.folder
+        settings, trial = self._settings(job), job.trial
+        if job.ancestor:
+            settings["model"]["init_args"]["init_from"] = str(job.ancestor)
+        tags = [settings["model"]["class_path"], f"fold {trial.fold}", f"seed {trial.seed}", f"repeat {trial.repeat}"]
+        name = f"{job.arm.name}, fold {trial.fold}, seed {trial.seed}"
+        settings["logging"] |= {"group": self.group, "name": name, "tags": tags}
+        job.folder.mkdir(parents=True, exist_ok=True)
+        write_text(job.folder / RECIPE, OmegaConf.to_yaml(_literal(settings)))
+
+
+def _best(rivals: list[Job]) -> Job:
+    """The value of a sweep that validation picks. While any is unfinished, nothing is picked and that one stands in."""
+
+    def loss(job: Job) -> float:
+        validation = job.metrics["validation"]
+        if validation["score"] is None:
+            return float("inf")
+        return validation["score"] if validation["mode"] == "min" else -validation["score"]
+
+    unsettled = [job for job in rivals if job.status not in SETTLED]
+    finished = [job for job in rivals if job.status == "finished"]
+    return unsettled[0] if unsettled else min(finished, key=loss, default=rivals[0])
+
+
+def _literal(value: Any) -> Any:
+    """Escape what OmegaConf would take for an interpolation, as in a person called ${x}."""
+    if isinstance(value, dict):
+        return {key: _literal(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_literal(inner) for inner in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

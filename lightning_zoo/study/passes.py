@@ -1,0 +1,67 @@
+"""The splits and seeds that all arms share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lightning_zoo.study.arms import Arm, naming
+from lightning_zoo.study.design import Design
+from zoo_data.errors import InputError
+from zoo_data.folds import make_folds
+from zoo_data.splits import Split, strata
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One fold under one seed. Every arm runs once on each."""
+
+    repeat: int
+    fold: int
+    seed: int
+    split: Split
+
+
+def make_trials(design: Design, arms: list[Arm]) -> list[Trial]:
+    _require_agreement(arms)
+    variant = arms[0].variants[0]
+    data = variant.recipe.datamodule
+    val, test, split_seed = (variant.settings["data"][name] for name in ("val", "test", "split_seed"))
+
+    if design.folds == "split":
+        if design.repeats > 1 or test == "none":
+            raise InputError("--folds split tests one group of people. Leave out --repeats and --data.test none.")
+        with naming(arms[0].name):
+            data.plan(variant.recipe.model.needs())
+        passes = [[data.cohort.split]]
+    elif test is not None or isinstance(val, list):
+        raise InputError(
+            f"--folds {design.folds} chooses the people itself. Leave out --data.test and lists for --data.val, "
+            "or say --folds split."
+        )
+    else:
+        levels = strata(data.describe_target())
+        passes = [make_folds(levels, design.folds, split_seed or 0, repeat, val) for repeat in range(design.repeats)]
+    first = variant.settings["seed_everything"]
+    return [
+        Trial(repeat, fold, seed, split)
+        for repeat, splits in enumerate(passes)
+        for seed in range(first, first + design.seeds)
+        for fold, split in enumerate(splits)
+    ]
+
+
+def _require_agreement(arms: list[Arm]) -> None:
+    """Were the folds made from what only some arms say, they would depend on the list of arms."""
+    first: dict[str, Any] = {}
+    for arm in arms:
+        variant = arm.variants[0]  # a sweep changes none of these
+        with naming(arm.name):
+            levels = strata(variant.recipe.datamodule.describe_target())
+        own = {f"--data.{name}": variant.settings["data"][name] for name in ("val", "test", "split_seed")}
+        own["--seed_everything"] = variant.settings["seed_everything"]
+        own["the target's people or labels"] = levels
+        for subject, value in own.items():
+            if first.setdefault(subject, value) != value:
+                raise InputError(
+                    f"The arms '{arms[0].name}' and '{arm.name}' differ in {subject}, so cannot share their folds. "
+                    "Give all arms the same, or make two studies."
+                )

@@ -1,0 +1,56 @@
+"""A finished study's leaderboard, in the terminal and as a W&B run."""
+
+from dataclasses import replace
+
+import pandas as pd
+from rich.table import Table
+
+from lightning_zoo.study.jobs import Study
+from zoo_data.files import digest
+from zoo_data.terminal import console
+
+SCORES_IN_TERMINAL = 2
+
+
+def score_names(results: pd.DataFrame) -> list[str]:
+    return [name for name in results.columns if f"{name}_low" in results and results[name].notna().any()]
+
+
+def print_leaderboard(results: pd.DataFrame) -> None:
+    names = score_names(results)[:SCORES_IN_TERMINAL]
+    table = Table("arm", "supervision", *(f"{name} (95 %)" for name in names), box=None, pad_edge=False)
+    for row in results.fillna({"supervision": ""}).to_dict("records"):
+        table.add_row(str(row["arm"]), row["supervision"], *(_with_interval(row, name) for name in names))
+    console().print()
+    console().print(table)
+
+
+def _with_interval(row: dict, name: str) -> str:
+    score, low, high = row[name], row[f"{name}_low"], row[f"{name}_high"]
+    if pd.isna(score):
+        return "undefined"
+    return f"{score:z.3f}" + ("" if pd.isna(low) else f" ({low:z.2f} to {high:z.2f})")
+
+
+def log_leaderboard(study: Study, results: pd.DataFrame) -> None:
+    """One run in the study's group for each leaderboard that it has had."""
+    logging = replace(study.jobs[0].variant.recipe.config_init.logging, group=study.group, tags=["summary"])
+    names = score_names(results)
+    # Named columns only, since others may describe the data in its owner's words.
+    shared = ["arm", "method", "supervision", "training_seconds"]
+    table = results[shared + [name + end for name in names for end in ("", "_low", "_high")]]
+    folder = study.out / "logs" / f"summary-{digest((logging.mode, table.to_csv()))[:12]}"
+    if logging.mode == "disabled" or (folder / "logged").exists():
+        return
+    import plotly.express
+    import wandb
+
+    def plot(name: str) -> wandb.Plotly:
+        above, below = table[f"{name}_high"] - table[name], table[name] - table[f"{name}_low"]
+        figure = plotly.express.scatter(table, name, "arm", color="supervision", error_x=above, error_x_minus=below)
+        return wandb.Plotly(figure)
+
+    config = {"synthetic": any(job.metrics.get("synthetic") for job in study.jobs)}
+    with logging.start_run(folder, "summary", "summary", config) as run:
+        run.log({"leaderboard": wandb.Table(dataframe=table)} | {f"plots/{name}": plot(name) for name in names})
+    (folder / "logged").touch()

@@ -1,0 +1,10 @@
+# pLSA's block size. The leaderboard has the size that validation picks, and the curve has all.
+# At the paper's size, add: --config recipes/studies/paper/plsa.yaml --data.target.root DIR
+name: pLSA's block size
+folds: 5
+options:
+  data.label_map: {2: 1, 3: 2, 4: 2, 5: 3}  # the paper's four classes: none, slight, moderate, severe
+arms:
+  pLSA:
+    recipe: recipes/plsa.yaml
+    sweep: {model.block: [4, 8, 16]}
