@@ -20,6 +20,7 @@ data:
   size: 224
   window: 64
   stride: 8
+  span: 160  # 13 windows in one pass. With 64, each has its own, as in the paper: see docs/performance.md
   source_stride: 12
   batch_size: 2
   source_batch_size: 4
