@@ -16,7 +16,8 @@ class _Tensors:
         moved = {name: value.to(device) for name, value in values.items() if is_dataclass(value)}  # type: ignore[union-attr]
         for name, value in values.items():
             if isinstance(value, Tensor):
-                moved[name] = value.to(device, non_blocking=value.is_pinned())
+                # A blocking copy, however small, would wait for the GPU to finish the step before.
+                moved[name] = value.to(device, non_blocking=device.type == "cuda")
         return replace(self, **moved)
 
 

@@ -66,11 +66,11 @@ def crop_footage(
     """One crop for each frame of a video, folder or image, in order. `face` says whose."""
 
     def read() -> Generator[Frame, None, None]:
-        return prefetch(read_frames(path, reader=settings.reader, fps=fps))
+        return read_frames(path, reader=settings.reader, fps=fps)
 
     face = check_face_choice(face)
     if face == "cropped":
-        with closing(read()) as frames:
+        with closing(prefetch(read(), convert=True)) as frames:
             yield from (_whole_frame(frame, settings.size) for frame in frames)
         return
     try:
@@ -93,9 +93,9 @@ def crop_faces(
         patch = Patch.cut(frame.image, found.pose.widened(PATCH_SPAN), PATCH_SPAN * size)
         return Sighting(frame.time, found, patch)
 
-    with closing(read()) as frames:
+    with closing(prefetch(read())) as frames:  # choosing looks at few of them
         cast = choose(frames, face, detector)
-    with closing(read()) as frames:
+    with closing(prefetch(read(), convert=True)) as frames:
         for result in steady(keep(frame, found) for frame, found in track(frames, cast, detector)):
             yield _aligned(result, size) if isinstance(result, Steadied) else FaceCrop.missing(result)
 

@@ -63,12 +63,12 @@ class MTCNN:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
-            return self._detect(image)
+            return self.detect(image)
         finally:
             torch.set_num_threads(threads)
 
     @torch.inference_mode()
-    def _detect(self, image: np.ndarray) -> np.ndarray:
+    def detect(self, image: np.ndarray) -> np.ndarray:
         rgb = (cv2.cvtColor(image, cv2.COLOR_BGR2RGB).astype(np.float32) - 127.5) / 128
         proposals = torch.cat([torch.empty(0, 5), *self._scan(rgb)])
         boxes = _squared(proposals[nms(proposals[:, :4], proposals[:, 4], 0.7), :4])

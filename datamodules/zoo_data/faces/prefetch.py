@@ -4,19 +4,26 @@ from collections import deque
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
 
-T = TypeVar("T")
+from zoo_data.video import Frame
+
+AHEAD = 4
 
 
-def prefetch(items: Generator[T, None, None], ahead: int = 4) -> Generator[T, None, None]:
-    """The same items and errors, in order. Closing this ends the thread and closes `items`."""
+def prefetch(frames: Generator[Frame, None, None], convert: bool = False) -> Generator[Frame, None, None]:
+    """The same frames and errors, in order. Closing this ends the thread and closes `frames`.
 
-    def take() -> T | None:
-        return next(items, None)
+    With `convert`, the thread also makes each frame's pixels ready.
+    """
 
-    with closing(items), ThreadPoolExecutor(1, "decode") as thread:
-        coming = deque(thread.submit(take) for _ in range(ahead))
-        while (item := coming.popleft().result()) is not None:
+    def take() -> Frame | None:
+        frame = next(frames, None)
+        if frame and convert:
+            _ = frame.image
+        return frame
+
+    with closing(frames), ThreadPoolExecutor(1, "decode") as thread:
+        coming = deque(thread.submit(take) for _ in range(AHEAD))
+        while (frame := coming.popleft().result()) is not None:
             coming.append(thread.submit(take))
-            yield item
+            yield frame
