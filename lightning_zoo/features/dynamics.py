@@ -17,7 +17,7 @@ def summarise(crops: Crops) -> dict[str, float]:
 
     amplitude: log of how far the skin moves in the strongest expression, in crop widths.
     onset_speed, offset_speed: log of the share of that way which it covers in a second.
-    blink_rate: square root of the blinks per minute.
+    blink_rate: blinks per minute, as they are: the log-odds of a count are linear in it.
     """
     trace = follow(crops) if crops.has_face.any() else None
     if trace is None or (seconds := trace.seen.sum() / TICKS_PER_SECOND) < SHORTEST_SECONDS:
@@ -25,12 +25,15 @@ def summarise(crops: Crops) -> dict[str, float]:
     episode = strongest_episode(trace.expression)
     amplitude = max(episode.height, SMALLEST_MOVEMENT)
     speeds = (_speed(trace, slope, amplitude) for slope in episode)
-    return dict(zip(MEASURES, (math.log(amplitude), *speeds, math.sqrt(60 * trace.blinks / seconds)), strict=True))
+    return dict(zip(MEASURES, (math.log(amplitude), *speeds, 60 * trace.blinks / seconds), strict=True))
 
 
 def _speed(trace: Trace, slope: Slope, amplitude: float) -> float:
     first, last = sorted((slope.crossing(LOW), slope.crossing(HIGH)))
-    cut_short = slope.height < max(amplitude / 2, SMALLEST_MOVEMENT)
-    if cut_short or not trace.seen[math.floor(first) : math.ceil(last)].all():
+    # Both ends of the slope must show too, or part of it could pass for a fast whole.
+    margin = 1 + (last - first) / 2
+    start, stop = math.floor(first - margin), math.ceil(last + margin)
+    in_view = start >= 0 and stop < len(trace.seen) and trace.seen[start:stop].all()
+    if not in_view or slope.height < max(amplitude / 2, SMALLEST_MOVEMENT):
         return math.nan
     return math.log((HIGH - LOW) * TICKS_PER_SECOND / (last - first))

@@ -1,56 +1,65 @@
-"""Optical flow from a video's usual face to each of its frames, cached beside the crops."""
+"""How each frame differs from its video's usual face. This is the slow step, so it is cached beside the crops."""
 
 import zlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 
+from zoo_data.faces.template import TEMPLATE
 from zoo_data.files import cache_folder, digest, replacing
 from zoo_data.store import Crops
 
-FLOW_VERSION = 1  # raise it with any change that alters the flow, so that stored ones are made again
+FLOW_VERSION = 2  # raise it with any change that alters the flow, so that stored ones are made again
 # Every crop is brought to one size, so that its own size changes no measure.
 PIXELS, CELLS = 64, 16
-STORED = np.dtype("<f2")
+EYE, EYE_SEARCH = (12, 8), (18, 14)  # width and height in pixels
+ROW = np.dtype([("flow", "<f2", (CELLS, CELLS, 2)), ("eyes", "<f2", 2)])
 CHUNK, SAMPLE = 128, 48
 
 
-def skin_flow(crops: Crops) -> np.ndarray:
-    """(frames with a face, CELLS, CELLS, x and y): how far each patch lies from its usual place, in crop widths."""
+class Changes(NamedTuple):
+    """A row for each frame with a face."""
+
+    flow: np.ndarray  # (frames, CELLS, CELLS, x and y): how far each patch lies from its usual place, in crop widths
+    eyes: np.ndarray  # (frames, 2): 0 where an eye looks as usual, and about 0.3 where it is shut
+
+
+def changes_in(crops: Crops) -> Changes:
     path = cache_folder("movement") / f"{digest((crops.path.name, FLOW_VERSION))}.flow"
     stored = path.read_bytes() if path.exists() else b""
     content = stored[:-4]
     if not content or stored[-4:] != _checksum(content):
-        content = b"".join(flow.astype(STORED).tobytes() for flow in _flows(crops))
+        content = b"".join(row.tobytes() for row in _rows(crops))
         with replacing(path, 0o600) as draft:
             draft.write_bytes(content + _checksum(content))
-    return np.frombuffer(content, STORED).reshape(-1, CELLS, CELLS, 2).astype(np.float32) / PIXELS
+    rows = np.frombuffer(content, ROW)
+    return Changes(rows["flow"].astype(np.float32) / PIXELS, rows["eyes"].astype(np.float32))
 
 
 def _checksum(content: bytes) -> bytes:
     return zlib.crc32(content).to_bytes(4)
 
 
-def _flows(crops: Crops) -> Iterator[np.ndarray]:
+def _rows(crops: Crops) -> Iterator[np.ndarray]:
     # Flow between neighbouring frames would drift when summed, and drown slow movement in noise.
     frames = np.flatnonzero(crops.has_face)
-    usual = _usual_face(np.stack(list(_details(crops, frames[:: -(-len(frames) // SAMPLE)]))))
+    usual = np.median(list(_details(crops, frames[:: 1 + len(frames) // SAMPLE])), axis=0)
     for detail in _details(crops, frames):
         flow = np.empty((PIXELS, PIXELS, 2), np.float32)
         cv2.calcOpticalFlowFarneback(
             usual, detail, flow, pyr_scale=0.5, levels=1, winsize=7, iterations=2, poly_n=5, poly_sigma=1.1, flags=0
         )
-        yield cv2.resize(flow, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+        cells = cv2.resize(flow, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+        yield np.array((cells, [_unlikeness(detail, usual, eye) for eye in TEMPLATE[:2]]), ROW)
 
 
-def _usual_face(sample: np.ndarray) -> np.ndarray:
-    """The mean of the quarter of the frames that are most alike. A median of all would blend two expressions."""
-    rows = sample.reshape(len(sample), -1)
-    distances, count = cdist(rows, rows), 1 + len(rows) // 4
-    centre = np.sort(distances)[:, :count].sum(1).argmin()
-    return sample[distances[centre].argsort()[:count]].mean(0)
+def _unlikeness(detail: np.ndarray, usual: np.ndarray, eye: np.ndarray) -> float:
+    """One minus the correlation of an eye with its usual self, at the best place nearby."""
+    centre = (eye * PIXELS).tolist()
+    seen, known = cv2.getRectSubPix(detail, EYE_SEARCH, centre), cv2.getRectSubPix(usual, EYE, centre)
+    return 1 - float(cv2.matchTemplate(seen, known, cv2.TM_CCOEFF_NORMED).max())
 
 
 def _details(crops: Crops, frames: np.ndarray) -> Iterator[np.ndarray]:

@@ -29,5 +29,5 @@ def without_head_motion(flow: np.ndarray) -> np.ndarray:
 
 
 def eyelids(skin: np.ndarray) -> np.ndarray:
-    """How far each of the two lids has come down, (frames, 2)."""
+    """How far each of the two lids has come down: from (..., cells, 2) to (..., 2)."""
     return skin[..., 1] @ (EYES / EYES.sum(0))
