@@ -1,4 +1,7 @@
-"""Agreement between labels and predictions. A score that is undefined is None, never 0."""
+"""Agreement between labels and predictions. A score that is undefined is None (NaN in an array), never 0.
+
+Every score is a function of sums over rows, so one pass gives it for each person, for everyone, and for everyone but one.
+"""
 
 from typing import Any
 
@@ -8,45 +11,72 @@ import pandas as pd
 from zoo_data.scale import Scale
 
 Scores = dict[str, float | None]
+ScoreArrays = dict[str, np.ndarray]
 CORRELATIONS = ("pcc",)
 AGREEMENTS = ("icc31", "icc11", "mae", "macro_mae", "accuracy", "balanced_accuracy")
+# A spread this far below the sum of squares is rounding error, and the values are constant.
+ROUNDING = 1e-9
 
 
-def pcc(labels: np.ndarray, predictions: np.ndarray) -> float | None:
-    if not np.ptp(labels) or not np.ptp(predictions):
-        return None
-    return float(np.corrcoef(labels, predictions)[0, 1])
+def defined(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
 
 
-def icc(labels: np.ndarray, predictions: np.ndarray, *, forgive_offset: bool) -> float | None:
-    """Shrout and Fleiss's ICC(3,1), which forgives a constant offset, or their ICC(1,1)."""
-    differences = labels - predictions
-    constant = not np.ptp(labels) and not np.ptp(predictions)
-    if len(labels) < 2 or (constant and (forgive_offset or not differences.any())):
-        return None
-    between = np.var(labels + predictions, ddof=1) / 2
-    within = (np.var(differences, ddof=1) if forgive_offset else np.mean(differences**2)) / 2
-    return float((between - within) / (between + within))
+def group_sums(labels: np.ndarray, predictions: np.ndarray, scale: Scale | None, groups: np.ndarray) -> ScoreArrays:
+    """All that the scores need, with a row for each group from 0 up. Rows may be added and subtracted."""
+    count = groups.max() + 1
+    x, y, errors = labels - np.median(labels), predictions - np.median(predictions), np.abs(labels - predictions)
+    terms = {"n": None, "x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y, "squared_error": errors**2}
+    sums = {name: np.bincount(groups, term) for name, term in terms.items()}
+    if scale:
+        levels = scale.nearest_level(labels)
+        present, index = np.unique(levels, return_inverse=True)
+        cells = groups * len(present) + index
+        for name, term in {"rows": None, "errors": errors, "hits": levels == scale.nearest_level(predictions)}.items():
+            sums[name] = np.bincount(cells, term, count * len(present)).reshape(count, -1)
+    return sums
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def scores_from(sums: ScoreArrays) -> ScoreArrays:
+    n = sums["n"]
+    xx, yy, xy = (sums[a + b] - sums[a] * sums[b] / n for a, b in ("xx", "yy", "xy"))
+    xx, yy = xx * (xx > ROUNDING * sums["xx"]), yy * (yy > ROUNDING * sums["yy"])
+    xy = np.where(xx * yy > 0, xy, 0)
+    correlation = {"pcc": np.clip(xy / np.sqrt(xx * yy), -1, 1)}
+    if "rows" not in sums:
+        return correlation
+
+    def mean_over_levels(totals: np.ndarray) -> np.ndarray:
+        present = sums["rows"] > 0
+        return np.where(present, totals / sums["rows"], 0).sum(axis=1) / present.sum(axis=1)
+
+    # Shrout and Fleiss's ICC(3,1) forgives a constant offset, and their ICC(1,1) does not.
+    between, within = (xx + yy + 2 * xy) / (n - 1), sums["squared_error"] / n
+    return correlation | {
+        "icc31": 2 * xy / (xx + yy),
+        "icc11": (between - within) / (between + within),
+        "mae": sums["errors"].sum(axis=1) / n,
+        "macro_mae": mean_over_levels(sums["errors"]),
+        "accuracy": sums["hits"].sum(axis=1) / n,
+        "balanced_accuracy": mean_over_levels(sums["hits"]),
+    }
+
+
+def left_out_scores(
+    labels: np.ndarray, predictions: np.ndarray, scale: Scale | None, groups: np.ndarray
+) -> ScoreArrays:
+    """Each score of all rows, and then without each group in turn."""
+    sums = group_sums(labels, predictions, scale, groups)
+    return scores_from({name: own.sum(axis=0) - np.insert(own, 0, 0, axis=0) for name, own in sums.items()})
 
 
 def scores(labels: np.ndarray, predictions: np.ndarray, scale: Scale | None) -> Scores:
     """Without a `scale` that both share, only correlation means anything."""
     if not len(labels):
         return dict.fromkeys(CORRELATIONS + AGREEMENTS if scale else CORRELATIONS)
-    correlation = {"pcc": pcc(labels, predictions)}
-    if scale is None:
-        return correlation
-    levels = scale.nearest_level(labels)
-    _, level_index, counts = np.unique(levels, return_inverse=True, return_counts=True)
-    errors, hits = np.abs(labels - predictions), levels == scale.nearest_level(predictions)
-    return correlation | {
-        "icc31": icc(labels, predictions, forgive_offset=True),
-        "icc11": icc(labels, predictions, forgive_offset=False),
-        "mae": float(errors.mean()),
-        "macro_mae": float((np.bincount(level_index, errors) / counts).mean()),
-        "accuracy": float(hits.mean()),
-        "balanced_accuracy": float((np.bincount(level_index, hits) / counts).mean()),
-    }
+    found = scores_from(group_sums(labels, predictions, scale, np.zeros(len(labels), int)))
+    return {name: defined(values[0]) for name, values in found.items()}
 
 
 def scored_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -62,10 +92,10 @@ def summarise(table: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
     """Scores pooled over rows, for each subject, and as means over the subjects for whom they are defined."""
     pooled = table_scores(table, scale)
     subjects = {str(name): table_scores(rows, scale) for name, rows in table.groupby("subject")}
-    defined = {name: [own[name] for own in subjects.values() if own[name] is not None] for name in pooled}
+    known = {name: [own[name] for own in subjects.values() if own[name] is not None] for name in pooled}
     return {
         "pooled": pooled,
-        "subject_mean": {name: float(np.mean(values)) if values else None for name, values in defined.items()},  # type: ignore[arg-type]
-        "undefined_subjects": {name: len(subjects) - len(values) for name, values in defined.items()},
+        "subject_mean": {name: float(np.mean(values)) if values else None for name, values in known.items()},  # type: ignore[arg-type]
+        "undefined_subjects": {name: len(subjects) - len(values) for name, values in known.items()},
         "subjects": subjects,
     }

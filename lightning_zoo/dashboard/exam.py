@@ -1,0 +1,154 @@
+"""The test that all arms sat: its people, labels and scale. Arms that sat different ones are not ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from lightning_zoo.dashboard.arms import Arm
+from lightning_zoo.dashboard.runs import LEVELS, Level
+from lightning_zoo.dashboard.text import counted, listed
+from lightning_zoo.evaluation.class_metrics import left_out_class_scores, left_out_unit_scores, score_columns
+from lightning_zoo.evaluation.metrics import ScoreArrays, left_out_scores
+from lightning_zoo.evaluation.statistics import MEASURES, Estimate, interval, people_per_level, resampling_groups
+from zoo_data.errors import InputError
+from zoo_data.scale import Scale
+
+
+@dataclass(frozen=True)
+class Exam:
+    kind: str
+    level: Level
+    truth: pd.DataFrame  # the keys and label of every labelled row
+    scale: Scale | None
+    classes: tuple[float, ...]
+
+    @cached_property
+    def groups(self) -> dict[str, int]:
+        return resampling_groups(self.truth["subject"].unique())
+
+    @cached_property
+    def _people_per_level(self) -> dict[str, float]:
+        """For each action unit, and under "" for the whole test."""
+        if self.kind == "units":
+            units = {
+                str(unit): people_per_level(rows["subject"], rows["label"]) for unit, rows in self.truth.groupby("unit")
+            }
+            return units | {"": float(np.mean(list(units.values())))}
+        labels = self.truth["label"]
+        return {"": people_per_level(self.truth["subject"], self.scale.nearest_level(labels) if self.scale else labels)}
+
+    def people_behind(self, score: str) -> float:
+        unit, _, name = score.rpartition("/")
+        return self._people_per_level[unit] if MEASURES[name].by_level else len(self.groups)
+
+    def estimate(self, score: str, replicates: np.ndarray) -> Estimate:
+        return interval(replicates, MEASURES[score.rpartition("/")[2]], self.people_behind(score))
+
+    def sat_by(self, arm: Arm) -> bool:
+        return bool(arm.tables) and _truth(arm, self.level).equals(self.truth)
+
+    def scored(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.dropna(subset=["label", *self.level.outputs, *score_columns(self.classes).values()])
+
+    def replicates(self, passes: Sequence[pd.DataFrame]) -> ScoreArrays:
+        """Each score on everyone and without each person in turn, as a mean over the seeds and repeats."""
+        found = [self._replicates(rows) for table in passes if len(rows := self.scored(table))]
+        names = dict.fromkeys(name for own in found for name in own)
+        return {name: np.mean([own[name] for own in found if name in own], axis=0) for name in names}
+
+    def _replicates(self, rows: pd.DataFrame) -> ScoreArrays:
+        present, groups = np.unique(rows["subject"].map(self.groups).to_numpy(int), return_inverse=True)
+        if self.kind == "intensity":
+            found = left_out_scores(rows["label"].to_numpy(), rows["prediction"].to_numpy(), self.scale, groups)
+        elif self.kind == "classes":
+            found = left_out_class_scores(rows, self.classes, groups)
+        else:
+            found = left_out_unit_scores(rows, groups)
+        # Leaving out someone whom this pass did not score changes nothing.
+        source = np.zeros(max(self.groups.values()) + 2, int)
+        source[present + 1] = np.arange(len(present)) + 1
+        return {name: values[source] for name, values in found.items()}
+
+
+def exams(arms: Sequence[Arm]) -> list[Exam]:
+    """First the one that ranks the arms, then any other level that they share. None without labelled test people."""
+    _require_same(arms, "kind", "kind of prediction")
+    arms = [arm for arm in arms if arm.tables]
+    if not arms:
+        return []
+    _require_same(arms, "classes", "classes")
+    first = arms[0].runs[0]
+    scale, found = _shared_scale(arms), []
+    for level in _levels(arms):
+        truths = [_truth(arm, level) for arm in arms]
+        if all(truth.empty for truth in truths):
+            continue
+        pairs = zip(arms[1:], truths[1:], strict=True)
+        differences = (_difference(level, arms[0], truths[0], *other) for other in pairs)
+        if not (reason := next(filter(None, differences), None)):
+            found.append(Exam(first.kind, level, truths[0], scale, first.classes))
+        elif not found:
+            raise _refusal(reason)
+    return found
+
+
+def _levels(arms: Sequence[Arm]) -> Sequence[Level]:
+    levels = LEVELS[arms[0].runs[0].kind]
+    if arms[0].runs[0].kind == "classes":
+        # Someone whose recordings have different labels has none of their own, and would drop out of the ranking.
+        people, recordings = (_truth(arms[0], level) for level in levels)
+        if len(people) < recordings["subject"].nunique():
+            return levels[::-1]
+    return levels
+
+
+def _truth(arm: Arm, level: Level) -> pd.DataFrame:
+    columns = [*level.keys, "label"]
+    rows = pd.concat([table[columns] for table in arm.tables[level.name]]).dropna(subset="label")
+    return rows.drop_duplicates().sort_values(columns, ignore_index=True)
+
+
+def _difference(level: Level, one: Arm, ours: pd.DataFrame, other: Arm, theirs: pd.DataFrame) -> str | None:
+    if ours.equals(theirs):
+        return None
+    for arm, own, rest in ((one, ours, theirs), (other, theirs, ours)):
+        if own.empty:
+            return f"{one.name} and {other.name} differ in labels: {arm.name} has none by {level.scored_by}"
+        if not rest.empty and (alone := sorted(set(own["subject"].unique()) - set(rest["subject"].unique()))):
+            return f"{one.name} and {other.name} differ in test people: only {arm.name} scores {listed(alone)}"
+    both = ours.merge(theirs, how="outer", on=list(level.keys))
+    rows = both[both["label_x"] != both["label_y"]]
+    row = rows.iloc[0]
+    where = ", ".join(f"{key} {row[key]}".removesuffix(".0") for key in level.keys)
+    labels = " against ".join("no label" if np.isnan(value) else f"{value:g}" for value in row[["label_x", "label_y"]])
+    return f"{one.name} and {other.name} differ in {counted(len(rows), 'label')}, first at {where}: {labels}"
+
+
+def _shared_scale(arms: Sequence[Arm]) -> Scale | None:
+    """None if any run was tested on another scale than it learnt, which leaves only correlations."""
+    scales = {}
+    for arm in arms:
+        own = [run.scale for run in arm.runs if run.scale]
+        if len(own) < len(arm.runs):
+            return None
+        # A scale that was taken from the training labels is shorter in a fold that lacks the highest.
+        scales[arm.name] = max(own, key=lambda scale: scale.high - scale.low)
+    if len(set(scales.values())) > 1:
+        named = {scale: f"{name} has {scale.levels} levels on {scale}" for name, scale in scales.items()}
+        raise _refusal(f"The runs differ in scale: {listed(list(named.values()))}")
+    return scales[arms[0].name]
+
+
+def _require_same(arms: Sequence[Arm], attribute: str, words: str) -> None:
+    found = {getattr(run, attribute): arm.name for arm in arms for run in arm.runs}
+    if len(found) > 1:
+        raise _refusal(f"The runs differ in {words}: {listed([f'{name} has {own}' for own, name in found.items()])}")
+
+
+def _refusal(reason: str) -> InputError:
+    return InputError(
+        f"{reason}. Ranking them would mislead. Report them apart, or give them the same test with `lightning compare`."
+    )

@@ -1,0 +1,41 @@
+"""Write a report's files, and never over anyone else's."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from lightning_zoo.dashboard.arms import Arm, gather
+from lightning_zoo.dashboard.board import Board
+from lightning_zoo.dashboard.exam import exams
+from lightning_zoo.dashboard.page import page
+from lightning_zoo.dashboard.tables import SIGNATURE
+from lightning_zoo.runs.folder import require_free, write_text
+
+# What the start of each file holds if a report wrote it.
+MARKS = {
+    "report.html": SIGNATURE,
+    "results.csv": "arm,method,supervision,variant,status,rank,ranked_by,",
+    "results.md": SIGNATURE,
+    "results.tex": SIGNATURE,
+}
+
+
+def require_renewable(out: Path, names: Sequence[str] = tuple(MARKS)) -> None:
+    def ours(path: Path) -> bool:
+        with path.open("rb") as file:
+            return MARKS[path.name].encode() in file.read(200)
+
+    require_free(out, tuple(name for name in names if not ((out / name).is_file() and ours(out / name))))
+
+
+def leaderboards(arms: Sequence[Arm], metric: str | None) -> list[Board]:
+    """First the one that ranks the arms."""
+    first, *others = exams(arms) or [None]
+    board = Board(arms, first, metric)
+    return [board, *(Board(arms, exam, board.metric) for exam in others)]
+
+
+def write_run_report(folder: Path) -> None:
+    """Write one finished run's report.html."""
+    require_renewable(folder, ["report.html"])
+    title, arms = gather([folder])
+    write_text(folder / "report.html", page(title, arms, leaderboards(arms, None), faces=False, paper_tests=False))
