@@ -13,7 +13,7 @@ from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.study import preflight, worker
 from lightning_zoo.study.arguments import Request, parse
 from lightning_zoo.study.arms import make_arms
-from lightning_zoo.study.jobs import INDEX, Job, Study
+from lightning_zoo.study.jobs import INDEX, RUNS, Job, Study
 from lightning_zoo.study.local import LocalRunner
 from lightning_zoo.study.passes import make_trials
 from lightning_zoo.study.schedule import Runner, Schedule
@@ -79,9 +79,7 @@ def _conclude(study: Study) -> None:
         console().print(f"There is no report: {error}")
     else:
         print_leaderboard(results)
-        if any(job.metrics.get("synthetic") for job in study.jobs):
-            console().print("The faces are synthetic, so this is no evidence about real ones.")
-        console().print(f"\nDashboard: {study.out / 'report.html'}\nTables: {study.out / 'results.csv'}, .md and .tex")
+        console().print(f"\nFiles: {study.out} ({', '.join(REPORT_FILES)} and {RUNS}/)")
         log_leaderboard(study, results)
     if failed:
         raise InputError(

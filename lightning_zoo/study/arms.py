@@ -8,6 +8,7 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.study.design import ArmDesign, Design, Option, find_recipe, typed
 from zoo_data.errors import InputError
@@ -142,6 +143,8 @@ def _require_sensible(design: ArmDesign, settings: dict[str, Any]) -> None:
 def _sized(file: str, paper: bool) -> str:
     path = find_recipe(file)
     twin = path.parent / "paper" / path.name
+    if paper and not twin.is_file() and "model" in read_recipe(path) and path.parent.name != "paper":
+        console().print(f"{file} has no twin in {twin.parent.name}/, so keeps its size.")
     return str(twin if paper and twin.is_file() else path)
 
 

@@ -37,7 +37,9 @@ def corpora(recipe: Recipe) -> list[Description]:
 
 def inputs_identity(recipe: Recipe, settings: dict[str, Any]) -> str:
     """Of the labels and footage, and of the files that the settings name: weights, runs and plug-ins."""
-    return digest((_content(corpora(recipe)), [file_identity(path) for path in _named_files(settings)]))
+    described = corpora(recipe)
+    files = [*_named_files(settings), *_openface_files(settings, described[0])]
+    return digest((_content(described), [file_identity(path) for path in files]))
 
 
 def settings_identity(settings: dict[str, Any]) -> str:
@@ -60,6 +62,15 @@ def _named_files(settings: dict[str, Any]) -> Iterator[Path]:
             yield value
 
     return (path for path in map(Path, texts([settings["model"], settings["plugin"]])) if path.is_absolute())
+
+
+def _openface_files(settings: dict[str, Any], target: Description) -> Iterator[Path]:
+    features = settings["model"]["init_args"].get("features") or {}
+    if features.get("kind") == "openface":
+        for path in (recording.footage for recording in target.recordings):
+            if isinstance(path, Path):
+                for folder in filter(None, [features["folder"], path.parent]):
+                    yield Path(folder, f"{path.name if path.is_dir() else path.stem}.csv")
 
 
 def _content(value: Any) -> Any:

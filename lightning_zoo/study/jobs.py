@@ -8,15 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import yaml
 from omegaconf import OmegaConf
 
-from lightning_zoo.runs.folder import write_json, write_text
+from lightning_zoo.runs.folder import RunFolder, write_json, write_text
 from lightning_zoo.runs.loggers import lasting_id
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
 from lightning_zoo.study.passes import Trial
 from lightning_zoo.study.worker import RECIPE
-from zoo_data.errors import InputError
 from zoo_data.files import digest
 
 FORMAT = 1
@@ -121,10 +121,11 @@ class Study:
         settings["data"] |= {"val": trial.split["val"], "test": trial.split["test"]}
         return settings
 
+    def has_changed(self, variant: Variant) -> bool:
+        return inputs_identity(variant.recipe, variant.settings) != self.inputs[variant]
+
     def write_recipe(self, job: Job) -> None:
         """The recipe as it was when the study began, so that editing its file meanwhile changes nothing."""
-        if inputs_identity(job.variant.recipe, job.variant.settings) != self.inputs[job.variant]:
-            raise InputError("Its labels, videos or weights have changed since the study began.")
         assert job.folder
         settings, trial = self._settings(job), job.trial
         if job.ancestor:
@@ -134,6 +135,9 @@ class Study:
         settings["logging"] |= {"group": self.group, "name": name, "tags": tags}
         job.folder.mkdir(parents=True, exist_ok=True)
         write_text(job.folder / RECIPE, OmegaConf.to_yaml(_literal(settings)))
+        if (begun := RunFolder(job.folder).config).exists():
+            # Only logging and the ancestor's place can have changed under one digest. Neither should bar resuming.
+            write_text(begun, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
 
 
 def _best(rivals: list[Job]) -> Job:

@@ -8,6 +8,7 @@ from lightning_zoo.study.jobs import Job, Study
 from zoo_data.cohort import Cohort
 from zoo_data.errors import InputError
 from zoo_data.opening import crop_recordings
+from zoo_data.people import people_in, require_apart
 
 
 def check(study: Study, *, here: bool) -> None:
@@ -28,6 +29,13 @@ def _check(job: Job, study: Study, here: bool) -> None:
     data.val, data.test = job.trial.split["val"], job.trial.split["test"]
     data.plan(recipe.model.needs())
     data.require_divisible(job.variant.devices * trainer["num_nodes"])
+    # That was one fold. Whoever is in the source would stop only the fold that tests them.
+    target, *sources = corpora(recipe)
+    tested = {name for _, trial in study.rivals for name in trial.split["test"]}
+    for source in sources:
+        seen = people_in(recording for recording in source.recordings if recording.split != "test")
+        held_out = people_in(recording for recording in target.recordings if recording.subject in tested)
+        require_apart(held_out, "testing", seen, f"is in the source, {source.name}", data.distinct_people)
 
 
 def fetch(study: Study) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from datetime import timedelta
+from functools import cache
 from statistics import fmean
 from typing import Protocol
 
@@ -54,12 +55,15 @@ class Schedule:
             self.runner.stop()
 
     def _start_more(self) -> None:
+        has_changed = cache(self.study.has_changed)
         for job in self.study.jobs:
             if len(self.started) == self.runner.at_once:
                 return
             if job.status != "waiting" or not job.folder or any(self._waits_for(job, other) for other in self.started):
                 continue
             try:
+                if has_changed(job.variant):  # the result would be filed under what they were
+                    raise InputError("Its labels, videos or weights have changed since the study began.")
                 self.study.write_recipe(job)
                 self.runner.start(job)
             except InputError as error:

@@ -68,6 +68,7 @@ class SlurmRunner:
         slurm, variant = self.slurm, job.variant
         trainer = variant.settings["trainer"]
         on_cpu = trainer["accelerator"] == "cpu" or variant.recipe.model.needs().all_at_once
+        gpus = (0 if on_cpu else variant.devices) if slurm.gpus is None else slurm.gpus
         executor.update_parameters(
             name="lightning-zoo",
             timeout_min=slurm.time,
@@ -75,7 +76,7 @@ class SlurmRunner:
             tasks_per_node=variant.devices,
             cpus_per_task=slurm.cpus,
             mem_gb=slurm.memory,
-            slurm_gpus_per_node=(0 if on_cpu else variant.devices) if slurm.gpus is None else slurm.gpus,
+            slurm_gpus_per_node=gpus or None,
             slurm_partition=slurm.partition,
             slurm_account=slurm.account,
             stderr_to_stdout=True,

@@ -9,18 +9,23 @@ from lightning_zoo.study.jobs import Study
 from zoo_data.files import digest
 from zoo_data.terminal import console
 
-SCORES_IN_TERMINAL = 2
+SCORES_IN_TERMINAL, SCORES_IN_PLOTS = 2, 4
 
 
 def score_names(results: pd.DataFrame) -> list[str]:
-    return [name for name in results.columns if f"{name}_low" in results and results[name].notna().any()]
+    """The one that ranks comes first."""
+    names = [name for name in results.columns if f"{name}_low" in results and results[name].notna().any()]
+    return sorted(names, key=lambda name: name != results["ranked_by"].iloc[0])
 
 
 def print_leaderboard(results: pd.DataFrame) -> None:
-    names = score_names(results)[:SCORES_IN_TERMINAL]
+    if not (names := score_names(results)[:SCORES_IN_TERMINAL]):
+        return
     table = Table("arm", "supervision", *(f"{name} (95 %)" for name in names), box=None, pad_edge=False)
-    for row in results.fillna({"supervision": ""}).to_dict("records"):
-        table.add_row(str(row["arm"]), row["supervision"], *(_with_interval(row, name) for name in names))
+    for row in results.to_dict("records"):
+        scored = row["status"] in ("finished", "baseline")
+        cells = [_with_interval(row, name) for name in names] if scored else [row["status"]]
+        table.add_row(row["arm"], row["supervision"], *cells)
     console().print()
     console().print(table)
 
@@ -37,10 +42,10 @@ def log_leaderboard(study: Study, results: pd.DataFrame) -> None:
     logging = replace(study.jobs[0].variant.recipe.config_init.logging, group=study.group, tags=["summary"])
     names = score_names(results)
     # Named columns only, since others may describe the data in its owner's words.
-    shared = ["arm", "method", "supervision", "training_seconds"]
+    shared = ["arm", "method", "supervision", "rank", "training_seconds"]
     table = results[shared + [name + end for name in names for end in ("", "_low", "_high")]]
     folder = study.out / "logs" / f"summary-{digest((logging.mode, table.to_csv()))[:12]}"
-    if logging.mode == "disabled" or (folder / "logged").exists():
+    if logging.mode == "disabled" or not names or (folder / "logged").exists():
         return
     import plotly.express
     import wandb
@@ -52,5 +57,6 @@ def log_leaderboard(study: Study, results: pd.DataFrame) -> None:
 
     config = {"synthetic": any(job.metrics.get("synthetic") for job in study.jobs)}
     with logging.start_run(folder, "summary", "summary", config) as run:
-        run.log({"leaderboard": wandb.Table(dataframe=table)} | {f"plots/{name}": plot(name) for name in names})
+        plots = {f"plots/{name}": plot(name) for name in names[:SCORES_IN_PLOTS]}
+        run.log({"leaderboard": wandb.Table(dataframe=table.astype({"rank": float}))} | plots)
     (folder / "logged").touch()
