@@ -1,15 +1,17 @@
 import pickle
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import combinations, islice
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from zoo_data.corpora.synthetic import SyntheticFaces
 from zoo_data.corpora.synthetic.canvas import Canvas
 from zoo_data.corpora.synthetic.face import Face
 from zoo_data.corpora.synthetic.motion import AU, UNITS
 from zoo_data.corpora.synthetic.people import Person
+from zoo_data.corpora.synthetic.posing import TASKS
 from zoo_data.errors import InputError
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.scale import Scale
@@ -18,6 +20,11 @@ from zoo_data.scale import Scale
 @pytest.fixture(scope="module")
 def target():
     return SyntheticFaces().describe()
+
+
+@pytest.fixture(scope="module")
+def tasks():
+    return SyntheticFaces("tasks").describe()
 
 
 def frames_of(recording, size=32, count=None):
@@ -166,6 +173,70 @@ def test_long_recordings_hold_rare_short_episodes():
 def test_the_last_interval_ends_with_the_video():
     (recording,) = SyntheticFaces(people=1, videos=1, seconds=5, rated_every=2).describe().recordings
     assert [(each.start, each.end) for each in recording.ratings] == [(0, 2), (2, 4), (4, 5)]
+
+
+def test_everyone_poses_five_tasks_from_rest_to_rest(tasks):
+    assert [each.task for each in tasks.recordings] == 40 * ["smile", "anger", "surprise", "wink_left", "wink_right"]
+    for recording in tasks.recordings:
+        video = recording.footage
+        units, apex = video.units(), video.apex()
+        assert video.fps == 15 and recording.key_frames is None
+        assert not units[:3].any() and not units[-3:].any()
+        assert len(apex) >= 5 and (units[apex] == units.max(0)).all()
+        assert 40 <= recording.covariates["age"] <= 85
+    assert {each.covariates["sex"] for each in tasks.recordings} == {"female", "male"}
+
+
+def test_severity_is_another_label_for_the_same_videos(tasks):
+    corpus = SyntheticFaces("tasks")
+    graded = corpus.labelled_by("severity").describe()
+    severity = [each.ratings[0].label for each in graded.recordings]
+    assert np.bincount(np.int_(severity)).tolist() == [100, 35, 35, 30]
+    assert [each.ratings[0].label for each in corpus.describe().recordings] == [level > 0 for level in severity]
+    assert [each.footage for each in graded.recordings] == [each.footage for each in tasks.recordings]
+    assert (tasks.scale, graded.scale) == (Scale.between(0, 1), Scale.between(0, 3))
+    with pytest.raises(InputError, match="hypomimia or severity"):
+        corpus.labelled_by("age")
+
+
+def test_hypomimia_shows_in_movement_with_overlap_and_not_in_looks_or_length():
+    recordings = SyntheticFaces("tasks", people=300).describe().recordings[:: len(TASKS)]
+    ill = [each.ratings[0].label for each in recordings]
+    strength, onset, blinks = np.array([astuple(each.footage.manner()) for each in recordings]).T
+    for sign in (-strength, onset, blinks):
+        assert 0.75 < roc_auc_score(ill, sign) < 0.96
+    others = [(each.covariates["age"], each.covariates["sex"] == "male", each.footage.length) for each in recordings]
+    for other in np.transpose(others):
+        assert roc_auc_score(ill, other) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("side", "half"), [(0, np.s_[:, 25:]), (1, np.s_[:, :20])])
+def test_a_wink_moves_the_persons_own_side(side, half):
+    units, still = np.zeros((2, 2, len(UNITS)), np.float32), np.zeros(2, np.float32)
+    units[1, side, AU[43]] = 1
+    rest, wink = Face(Person.random(np.random.default_rng(0)), 32, (0, 0.3), (0.5, 0.5, 0.5)).draw(units, still, still)
+    assert abs(wink - rest)[half].sum() > 0.99 * abs(wink - rest).sum() > 0
+
+
+def test_the_units_corpus_codes_what_the_tasks_move_on_other_people(tasks):
+    corpus = SyntheticFaces("units").describe()
+    assert not {each.subject for each in corpus.recordings} & {each.subject for each in tasks.recordings}
+    assert {unit for task in TASKS.values() for unit in task.strengths} < set(corpus.action_units)
+    codes = np.stack([each.action_units.values for each in corpus.recordings])
+    assert codes.shape == (40, 60, len(corpus.action_units))
+    assert (codes.min((0, 1)) == 0).all() and (codes.max((0, 1)) == 5).all()
+    assert (codes >= 2).mean((0, 1)).min() > 0.04
+
+
+@pytest.mark.parametrize("domain", ["tasks", "units"])
+@pytest.mark.parametrize(("seconds", "length"), [(0.04, 1), (1, 15)])
+def test_the_posed_corpora_take_people_seconds_and_seed(domain, seconds, length):
+    first, other = (SyntheticFaces(domain, people=2, seconds=seconds, seed=seed).describe() for seed in (0, 1))
+    assert len({each.subject for each in first.recordings + other.recordings}) == 4
+    frames = frames_of(first.recordings[-1])
+    assert len(frames) == length and not np.array_equal(frames, frames_of(other.recordings[-1]))
+    with pytest.raises(InputError, match="pain_share is for the pain domains"):
+        SyntheticFaces(domain, pain_share=0.1)
 
 
 @pytest.mark.parametrize(
