@@ -20,7 +20,7 @@ def summarise(crops: Crops) -> dict[str, float]:
     blink_rate: blinks per minute, as they are: the log-odds of a count are linear in it.
     """
     trace = follow(crops) if crops.has_face.any() else None
-    if trace is None or (seconds := trace.seen.sum() / TICKS_PER_SECOND) < SHORTEST_SECONDS:
+    if trace is None or (seconds := int(trace.seen.sum()) / TICKS_PER_SECOND) < SHORTEST_SECONDS:
         return dict.fromkeys(MEASURES, math.nan)
     episode = strongest_episode(trace.expression)
     amplitude = max(episode.height, SMALLEST_MOVEMENT)
