@@ -64,8 +64,8 @@ def _answer(group: Group) -> Answer:
     sure = set(against.values()) == {"better"}
     if len(untested) == len(against):
         headline = "cannot be tested"
-    elif named(leader.baselines, "better") != leader.baselines:
-        headline = "is not clearly above baseline"
+    elif unbeaten := [row for row in leader.baselines if against[row] != "better"]:
+        headline = f"does not clearly beat the {'baseline' if unbeaten[0].method == 'constant' else 'covariates'}"
     elif not rivals:
         headline = "beats the baseline"
     elif rivals[0].rank == 1:
@@ -109,7 +109,7 @@ def cautions(board: Board, arms: Sequence[Arm]) -> Iterator[str]:
         if arm.unfinished:
             yield f"{arm.name} is incomplete ({arm.unfinished}) and is not ranked."
         if skipped := max((run.skipped for run in arm.runs), default=0):
-            yield f"{arm.name} left out {counted(skipped, 'recording or file', 'recordings or files')}: see its metrics.json."
+            yield f"{arm.name} left out {counted(skipped, 'unusable file')}, which its metrics.json lists."
     if not (exam := board.exam):
         return
     if len(exam.groups) == 1:

@@ -74,7 +74,9 @@ def gather(folders: Sequence[Path]) -> tuple[str, list[Arm]]:
     for position, (arm, names) in enumerate(found, 1):
         arm.name = next((name for name in names if uses[name] == 1), f"{arm.name} #{position}")
     arms = [arm for arm, _ in found]
-    return listed(titles) if len(titles) == len(folders) else listed([arm.name for arm in arms], 4), arms
+    if len(titles) == len(folders):
+        return listed(titles), arms
+    return listed([arm.name for arm in arms]) if len(arms) < 5 else f"{len(arms)} arms compared", arms
 
 
 def _endings(folder: Path) -> list[str]:

@@ -114,12 +114,13 @@ class Board:
         usable = [name for name in DEFAULT_METRICS if any(row.score(name).value is not None for row in rows)]
         if self.exam and self.exam.truth["label"].nunique() == 1:
             usable = [name for name in usable if name != "icc31"]  # which is then 0 whatever is predicted
-        return asked or next(iter(usable + self.names), "")
+        return (asked or [*usable, *self.names][0]) if self.names else ""
 
     def _group(self, supervision: str, rows: list[Row]) -> Group:
         if not (self.exam and self.metric):
             return Group(supervision, rows)
-        sign = -1 if MEASURES[self.metric].lower_is_better else 1
+        measure = MEASURES[self.metric]
+        sign = -1 if measure.lower_is_better else 1
         merits = {row: sign * value for row in rows if (value := row.score(self.metric).value) is not None}
         for row, merit in merits.items():
             row.rank = 1 + sum(other > merit + ROUNDING for other in merits.values())
@@ -133,7 +134,7 @@ class Board:
         # The leader is known only afterwards, so every pair counts in the correction.
         pairs = [*combinations(group.ranked, 2), *((row, other) for row in group.ranked for other in row.baselines)]
         people = self.exam.people_behind(self.metric)
-        found = {(a, b): difference(merit_replicates(a), merit_replicates(b), people) for a, b in pairs}
+        found = {(a, b): difference(merit_replicates(a), merit_replicates(b), measure, people) for a, b in pairs}
         tested = {pair: own.p for pair, own in found.items() if own.p is not None}
         for pair, p in zip(tested, holm(list(tested.values())), strict=True):
             found[pair] = replace(found[pair], p=p)

@@ -13,7 +13,10 @@ from lightning_zoo.dashboard.board import Board, Row
 from lightning_zoo.evaluation.statistics import Estimate
 
 Json = dict[str, Any]
-COLOURS = ("#2b6cb0", "#dd6b20", "#2f9e6e", "#c53a63", "#805ad5", "#b7930b", "#0aa2c0", "#8c564b", "#e377c2", "#5a6b1f")
+COLOURS = (
+    *("#2b6cb0", "#dd6b20", "#2f9e6e", "#c53a63", "#805ad5", "#b7930b", "#0aa2c0", "#8c564b"),
+    *("#e377c2", "#5a6b1f", "#7fb2f0", "#f5b271", "#8ccf6b", "#7a1f5c", "#b9a3ee", "#0b5d5d"),
+)
 GREY, INK = "#8a94a3", "#1c2430"
 
 
@@ -22,6 +25,7 @@ class Chart:
     title: str
     note: str
     pickers: tuple[str, ...] = ()
+    half: bool = False  # of the page's width
     figures: list[Json] = field(default_factory=list)
 
     def add(self, choice: Sequence[str], data: list[Json], x: Json, y: Json, **layout: Any) -> Json:
@@ -40,7 +44,9 @@ def axis(title: str, **options: Any) -> Json:
 
 
 def categories(title: str, names: Sequence[str]) -> Json:
-    return axis(title, type="category", categoryorder="array", categoryarray=[label(name) for name in names])
+    """Every name has its place, also one without a score."""
+    order = {"categoryorder": "array", "categoryarray": [label(name) for name in names]}
+    return axis(title, type="category", range=[-0.5, len(names) - 0.5], **order)
 
 
 def values(numbers: ArrayLike, decimals: int = 4) -> list[float | None]:
@@ -76,6 +82,7 @@ class Styles:
             "name": name,
             "legendgroup": name,
             "mode": mode,
+            "cliponaxis": False,
             "line": {"color": colour, "width": 1.8, "dash": "solid" if row.arm else "dash"},
             "marker": {"color": colour, "size": 8, "symbol": "circle" if row.arm else "diamond-open"},
             "visible": "legendonly" if sparing and row.arm not in self.shown else True,

@@ -18,8 +18,8 @@ MOST_DRIVERS = 12
 
 
 def roc(boards: Sequence[Board], styles: Styles) -> Chart:
-    note = "Test people of all folds together. Each seed and repeat has its own line."
-    chart = Chart("ROC curves", note, ("By", "Class"))
+    note = "All folds together, with a line for each seed and repeat."
+    chart = Chart("ROC curves", note, ("By", "Class"), half=True)
     chance = {"x": [0, 1], "y": [0, 1], "name": "chance", "mode": "lines", "line": {"color": GREY, "dash": "dot"}}
     square = {"range": [-0.02, 1.02], "constrain": "domain"}
     for board in boards:
@@ -35,7 +35,7 @@ def roc(boards: Sequence[Board], styles: Styles) -> Chart:
                     data.append(styles.trace(row, "lines", x=values(false_alarms), y=values(hits)))
             if data:
                 x, y = axis("1 - specificity", **square), axis("sensitivity", scaleanchor="x", **square)
-                chart.add([exam.level.scored_by, f"{positive:g}"], [*data, chance], x, y, height=460)
+                chart.add([exam.level.scored_by, f"{positive:g}"], [*data, chance], x, y, height=440)
     return chart
 
 
@@ -62,20 +62,20 @@ def person_scores(board: Board, styles: Styles) -> Chart:
 
 
 def embeddings(board: Board) -> Chart:
-    note = "The first two principal components of one run's test recordings. Each run has its own axes."
-    chart = Chart("What the features separate", note, ("Arm", "Run"))
+    note = "A PCA of one run's test recordings. Each run has its own axes."
+    chart = Chart("What the features separate", note, ("Arm", "Run"), half=True)
     for row in board.arms:
         for position, run in enumerate(row.arm.passes[0] if row.arm and row.arm.tables else [], 1):
             if not (path := run.folder / "embeddings.csv").exists():
                 continue
             table = read_table(path, "subject", "video", "task", "label", "x", "y")
             names = table["subject"] + ", " + table["task"] + ", " + table["video"].map(short_paths(table["video"]))
-            colours = dict(zip(run.classes, cycle(COLOURS)))
+            colours: dict[object, str] = dict(zip(run.classes, cycle(COLOURS)))
             data = [
                 {
                     "name": "no label" if pd.isna(value) else f"label {value:g}",
                     "mode": "markers",
-                    "marker": {"color": colours.get(value, GREY), "size": 9, "opacity": 0.8},  # type: ignore[arg-type]
+                    "marker": {"color": colours.get(value, GREY), "size": 9, "opacity": 0.8},
                     "x": values(rows["x"]),
                     "y": values(rows["y"]),
                     "text": [label(name) for name in names[rows.index]],
@@ -83,12 +83,14 @@ def embeddings(board: Board) -> Chart:
                 }
                 for value, rows in table.groupby("label", dropna=False)
             ]
-            chart.add([row.name, f"fold {position}"], data, axis("component 1"), axis("component 2"), height=460)
+            chart.add([row.name, f"fold {position}"], data, axis("component 1"), axis("component 2"), height=440)
     return chart
 
 
 def drivers(board: Board) -> Chart:
-    note = "What each measure of movement adds to a person's score. Bars to the right speak for the positive class, or among several for the predicted one."
+    note = (
+        "What each measure adds. Bars to the right speak for the positive class, or of several for the predicted one."
+    )
     chart = Chart("What drove a person's score", note, ("Arm", "Person"))
     for row in board.arms:
         for run in row.arm.passes[0] if row.arm and row.arm.tables else []:
@@ -116,7 +118,7 @@ def _add_drivers(chart: Chart, choice: list[str], rows: pd.DataFrame) -> None:
         "marker": {"color": [COLOURS[1] if amount > 0 else COLOURS[0] for amount in amounts]},
     }
     x = axis(f"contribution to the score of {number(rows['contribution'].sum())}", zeroline=True)
-    chart.add(choice, [bars], x, categories("", names[::-1]), showlegend=False, height=420)
+    chart.add(choice, [bars], x, categories("", names[::-1]), showlegend=False, height=110 + 24 * len(names))
 
 
 def by_unit(board: Board, exam: Exam, styles: Styles) -> Chart:

@@ -35,7 +35,8 @@ def by_person(board: Board, exam: Exam, styles: Styles) -> Chart:
             if table[number].notna().any()
         ]
         heading = MEASURES[name].heading
-        x = categories("person", list(table.index))
+        lacking = table[[number for number, row in enumerate(found) if row.arm]].isna().any(axis=1).sum()
+        x = categories(f"person (undefined for {lacking} of {len(table)})" if lacking else "person", list(table.index))
         chart.add([heading], data, x, axis(heading), scattermode="group", scattergap=0.5)
     return chart
 
@@ -68,7 +69,7 @@ def traces(board: Board, styles: Styles) -> Chart:
     step = ceil(sum(len(places[0][video]) for video in videos) * series / MOST_POINTS) or 1
     chart.note += _limits(len(videos), len(everything), step, max(len(own["frames"]) for own in tables))
     if any("lower" in table for table in frames):
-        chart.note += " A band is the method's own 90 % interval for the frame."
+        chart.note += " Bands are a method's own 90 % intervals."
     names = short_paths(video for _, video in videos)
     bags = tables[0]["bags"][0].dropna(subset="label")
     ratings = bags.groupby(["subject", "video"]).indices

@@ -1,6 +1,6 @@
 """Agreement between labels and predictions. A score that is undefined is None (NaN in an array), never 0.
 
-Every score is a function of sums over rows, so one pass gives it for each person, for everyone, and for everyone but one.
+Every score is a function of sums over rows, so one pass gives it for everyone, each person, and everyone but one.
 """
 
 from typing import Any

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import binom, stdtr, stdtrit
 
 from lightning_zoo.evaluation.metrics import ROUNDING, defined
 
@@ -26,6 +26,7 @@ class Measure:
     shape: Literal["correlation", "error", "share"]
     lower_is_better: bool = False
     by_level: bool = False  # a rare level or class counts as much as a common one
+    separates: bool = False  # it is perfect only if every case is told from every control
 
 
 MEASURES = {
@@ -34,10 +35,10 @@ MEASURES = {
     "icc11": Measure("ICC(1,1)", "correlation"),
     "mae": Measure("MAE", "error", lower_is_better=True),
     "macro_mae": Measure("macro-MAE", "error", lower_is_better=True, by_level=True),
-    "auc": Measure("AUC", "share", by_level=True),
-    "eer": Measure("EER", "share", lower_is_better=True, by_level=True),
+    "auc": Measure("AUC", "share", by_level=True, separates=True),
+    "eer": Measure("EER", "share", lower_is_better=True, by_level=True, separates=True),
     "accuracy": Measure("accuracy", "share"),
-    "balanced_accuracy": Measure("balanced accuracy", "share", by_level=True),
+    "balanced_accuracy": Measure("balanced accuracy", "share", by_level=True, separates=True),
     "sensitivity": Measure("sensitivity", "share", by_level=True),
     "specificity": Measure("specificity", "share", by_level=True),
     "f1": Measure("F1", "share", by_level=True),
@@ -74,7 +75,7 @@ def interval(replicates: np.ndarray, measure: Measure, people: float) -> Estimat
     sides = np.array([-1, 1])
     if measure.shape == "share" and min(value, 1 - value) < ROUNDING:
         # Nobody was wrong (or right), which shows no spread and yet proves little. Clopper and Pearson's bound.
-        bound = (ALPHA / 2) ** (1 / people)
+        bound = (ALPHA / 2) ** (1 / _coin_flips(measure, people))
         ends = np.array([bound, 1] if value > 0.5 else [0, 1 - bound])
     elif not error:
         ends = np.array([value, value])
@@ -89,7 +90,7 @@ def interval(replicates: np.ndarray, measure: Measure, people: float) -> Estimat
     return Estimate(float(value), float(ends[0]), float(ends[1]))
 
 
-def difference(ours: np.ndarray, theirs: np.ndarray, people: float) -> Estimate:
+def difference(ours: np.ndarray, theirs: np.ndarray, measure: Measure, people: float) -> Estimate:
     """The paired difference of two scores of the same people, with its 95 % interval and two-sided p."""
     replicates = ours - theirs
     value = float(replicates[0])
@@ -98,7 +99,7 @@ def difference(ours: np.ndarray, theirs: np.ndarray, people: float) -> Estimate:
     error, freedom = _standard_error(replicates, people)
     if not error:
         # Everyone differs alike, so all that can be said is what the sign test says.
-        return Estimate(value, p=min(1, 2 ** (1 - people)) if abs(value) > ROUNDING else 1)
+        return Estimate(value, p=min(1, 2 ** (1 - _coin_flips(measure, people))) if abs(value) > ROUNDING else 1)
     reach = float(stdtrit(freedom, 1 - ALPHA / 2) * error)
     return Estimate(value, value - reach, value + reach, float(2 * stdtr(freedom, -abs(value) / error)))
 
@@ -108,6 +109,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     rising = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(rising, 1)[np.argsort(order)].tolist()
+
+
+def _coin_flips(measure: Measure, people: float) -> float:
+    """How many heads in a row are as unlikely as a unanimous result by luck."""
+    people = min(people, MOST_GROUPS)
+    return float(np.log2(binom(2 * people, people))) if measure.separates else people
 
 
 def _can_resample(replicates: np.ndarray) -> bool:

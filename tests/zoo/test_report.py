@@ -1,0 +1,243 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import kruskal
+
+from lightning_zoo.commands.report import report
+from lightning_zoo.dashboard.text import p_value
+from zoo.made_runs import PEOPLE, class_run, edit_json, intensity_run, study, unit_run
+from zoo.pages import figures, words
+from zoo.studies import lightning, metrics
+
+
+def rows_of(*folders, **options):
+    return report(*folders, out="out", **options).set_index("arm")
+
+
+def test_fit_writes_a_page_and_the_command_repeats_its_scores(run, tmp_path):
+    assert "wsdaor" in words(run)
+    outcome = lightning("report", run, "--out", "out", "--metric", "mae")
+    assert outcome.status == 0, outcome.err
+    rows, scores = pd.read_csv("out/results.csv").set_index("method"), metrics(run)
+    for level, prefix in [("frames", ""), ("bags", "bags_")]:
+        for name, value in scores[level]["pooled"].items():
+            assert rows.loc["wsdaor", prefix + name] == pytest.approx(np.nan if value is None else value, nan_ok=True)
+    assert rows.loc[["constant"], "mae"].iloc[0] == pytest.approx(scores["frames"]["baseline"]["pooled"]["mae"])
+    assert rows.loc["wsdaor", "variant"].endswith("with adaptation, with a source")
+    assert str(run.parent.parent) not in words("out") + json.dumps(figures("out"))
+
+
+def test_arms_rank_within_their_supervision(tmp_path, capsys):
+    arms = {"noisy": {"noise": 1.5}, "sharp": {}, "full": {"noise": 0.1, "supervision": "frame", "synthetic": True}}
+    rows = rows_of(study(tmp_path / "study", arms))
+    assert rows["rank"].dropna().to_dict() == {"sharp": 1, "noisy": 2, "full": 1}
+    assert rows.loc["noisy", "p_against_leader"] < 0.001
+    assert rows.loc["sharp", "icc31_low"] < rows.loc["sharp", "icc31"] < rows.loc["sharp", "icc31_high"]
+    assert rows.loc["always 0", "macro_mae"] == 2.5
+    assert np.isnan(rows.loc["always 0", "pcc"])
+    assert "Trained on window labels: sharp is best." in capsys.readouterr().out
+    for name in ("report.html", "results.md", "results.tex"):
+        text = (tmp_path / "out" / name).read_text(encoding="utf-8")
+        assert all(part in text for part in ("faces are synthetic", "undefined", "always 0", "32 px, no adaptation"))
+    saved = pd.read_csv("out/results.csv").set_index("arm")
+    pd.testing.assert_frame_equal(saved.loc[:, "pcc":], rows.loc[:, "pcc":])
+
+
+def test_equal_methods_have_no_clear_winner_and_errors_rank_from_below(tmp_path):
+    rows = rows_of(study(tmp_path / "study", {"one": {}, "two": {}}), metric="mae")
+    assert rows.loc[rows["rank"] == 1, "mae"].item() == rows["mae"].min()
+    assert "leads, but not clearly" in words("out")
+
+
+def test_more_frames_folds_or_seeds_of_the_same_people_prove_no_more(tmp_path):
+    def steady(table):
+        return table.assign(prediction=table["label"] + table["subject"].str[1:].astype(int) / 10)
+
+    arms = {"arm": {"change": steady}}
+    few = rows_of(study(tmp_path / "few", arms))
+    many = rows_of(study(tmp_path / "many", {"arm": arms["arm"] | {"frames": 200}}, folds=4, seeds=3))
+    columns = ["mae", "mae_low", "mae_high"]
+    assert list(many.loc["arm", columns]) == pytest.approx(list(few.loc["arm", columns]))
+    assert few.loc["arm", "mae_high"] - few.loc["arm", "mae_low"] > 0.4
+
+
+def test_seeds_are_averaged_as_scores_and_not_as_an_ensemble(tmp_path):
+    folder = study(tmp_path / "study", {"arm": {"noise": 1}}, folds=1, seeds=3)
+    own = [metrics(path.parent)["frames"]["pooled"]["pcc"] for path in folder.rglob("metrics.json")]
+    assert rows_of(folder).loc["arm", "pcc"] == pytest.approx(np.mean(own))
+
+
+def test_one_person_gives_no_interval(tmp_path):
+    rows = rows_of(intensity_run(tmp_path / "alone", ["007"]))
+    assert rows.filter(regex="_low$|_high$|^p_").isna().all(axis=None)
+    assert "One test person gives no interval" in words("out")
+
+
+def test_different_windows_compare_by_frame_and_ratings_by_bag(tmp_path):
+    rows = rows_of(intensity_run(tmp_path / "short", window=10), intensity_run(tmp_path / "long", window=40))
+    assert set(rows["scored_by"]) == {"frame"}
+    assert "bags_mae" not in rows
+    rated = {"change": lambda table: table.assign(label=np.nan), "supervision": "interval"}
+    rows = rows_of(intensity_run(tmp_path / "a", **rated), intensity_run(tmp_path / "b", noise=2, **rated))
+    assert set(rows["scored_by"]) == {"bag"}
+    assert rows.loc["a", "mae"] == pytest.approx(metrics(tmp_path / "a")["bags"]["pooled"]["mae"])
+    assert figures("out")["Predicted against true"][0]["data"][0]["name"] == "rating"
+
+
+def test_across_scales_only_correlations_exist(tmp_path):
+    rows = rows_of(intensity_run(tmp_path / "moved", shared_scale=False, scale="0:1"))
+    assert "mae" not in rows
+    assert rows.loc["moved", "ranked_by"] == "pcc"
+    assert rows.loc["moved", "p_against_constant"] < 0.001
+    assert "only correlations" in words("out")
+
+
+def test_undefined_is_not_ranked_and_faceless_frames_are_counted(tmp_path):
+    flat = intensity_run(tmp_path / "flat", change=lambda table: table.assign(prediction=2.0))
+    shy = intensity_run(tmp_path / "shy", change=lambda t: t.assign(prediction=t["prediction"].mask(t["label"] == 4)))
+    rows = rows_of(flat, shy, metric="pcc")
+    assert rows["rank"].dropna().to_dict() == {"shy": 1}
+    assert np.isnan(rows.loc["flat", "pcc"])
+    assert "100.0 %" in words("out").partition("Frames without a face")[2]
+
+
+def test_an_incomplete_arm_is_shown_and_the_rest_are_ranked(tmp_path):
+    folder = study(tmp_path / "study", {"broken": {"noise": 0.1}, "late": {}, "whole": {}})
+
+    def interrupt(content):
+        for number, status in [(0, "failed"), (2, "waiting"), (3, "waiting")]:
+            content["runs"][number] |= {"status": status, "path": "runs/nothing"}
+
+    edit_json(folder / "study.json", interrupt)
+    rows = rows_of(folder)
+    assert rows["rank"].dropna().to_dict() == {"whole": 1}
+    assert rows.loc["broken", "status"] == "incomplete: 1 failed of 2 jobs"
+    assert rows.loc["late", "status"] == "incomplete: 2 waiting of 2 jobs"
+    assert rows.loc[["broken", "late"], "icc31"].isna().all()
+    edit_json(folder / "study.json", lambda content: [job.update(status="waiting") for job in content["runs"]])
+    assert rows_of(folder)["rank"].isna().all()
+    assert "No run has finished" in words("out")
+
+
+@pytest.mark.parametrize("make", [intensity_run, class_run])
+def test_runs_without_labels_or_test_people_get_a_page(make, tmp_path):
+    folder = make(tmp_path / "run")
+    for path in folder.glob("*.csv"):
+        pd.read_csv(path).assign(label=np.nan).to_csv(path, index=False)
+    edit_json(
+        folder / "metrics.json", lambda own: [own.pop(key, 0) for key in ("frames", "bags", "recordings", "subjects")]
+    )
+    assert rows_of(folder).loc["run", "status"] == "no labelled faces to score"
+    assert "predictions but no scores" in words("out")
+    assert len(figures("out")) > 1
+    edit_json(folder / "metrics.json", lambda own: own.pop("people"))
+    assert rows_of(folder, metric="accuracy").loc["run", "status"] == "no test people"
+    assert "Nobody was held out" in words("out")
+    assert list(figures("out")) == ["Learning curves"]
+
+
+def test_a_sweep_ranks_what_validation_chose_and_draws_every_value(tmp_path):
+    folder = study(tmp_path / "study", {"swept": {"sweep": {16: {"noise": 1}, 8: {"noise": 0.1, "window": 8}}}})
+    chosen = rows_of(folder).loc["swept", "icc31"]
+    (curve,) = figures("out")["Sweeps"][0]["data"]
+    assert curve["x"] == ["16", "8"]
+    assert curve["y"][0] == pytest.approx(chosen, abs=1e-4)
+    assert curve["y"][1] > chosen + 0.1
+
+
+def test_a_resumed_run_has_one_learning_curve(tmp_path):
+    logs = intensity_run(tmp_path / "run") / "logs"
+    for version, text in {
+        2: "epoch,val/macro_mae\n19,7\n20,8\n",
+        3: "",
+        10: "epoch,val/macro_mae\n20,9\n21,1e",
+    }.items():
+        (logs / f"version_{version}").mkdir()
+        (logs / f"version_{version}/metrics.csv").write_text(text)
+    rows_of(tmp_path / "run")
+    (curve,) = figures("out")["Learning curves"][0]["data"]
+    assert curve["x"][:-1] == list(range(1, 22))
+    assert curve["y"][-3:-1] == [7, 9]
+
+
+def test_only_settings_that_differ_are_listed_and_paths_are_cut(tmp_path):
+    def config(rate, source):
+        return {"model": {"class_path": "wsda", "init_args": {"lr": rate, "hidden": 64}}, "data": {"source": source}}
+
+    private = {"change": lambda table: table.assign(video="/home/alice/" + table["video"]), "method": "wsda"}
+    one = intensity_run(tmp_path / "one", config=config(0.1, "/home/alice/lab/all.csv"), **private)
+    two = intensity_run(
+        tmp_path / "two",
+        config=config(0.25, r"C:\Users\alice\ward\all.csv"),
+        variant="i3d (start: /home/alice/my weights/i3d.pt), 48 px",
+        **private,
+    )
+    assert list(rows_of(one, two).index[:2].sort_values()) == ["one", "two"]
+    listed = words("out").partition("Settings that differ")[2]
+    assert "data.source lab/all.csv ward/all.csv model.lr 0.1 0.25" in listed
+    assert "hidden" not in listed
+    texts = [path.read_text(encoding="utf-8") for path in (tmp_path / "out").glob("results.*")]
+    assert "alice" not in "".join([*texts, words("out"), json.dumps(figures("out"))])
+
+
+@pytest.mark.parametrize("classes", [(0, 1), (0, 1, 2)])
+def test_classes_rank_by_person_beside_both_baselines(classes, tmp_path):
+    runs = [class_run(tmp_path / name, noise=noise, classes=classes) for name, noise in [("poor", 5), ("good", 0.4)]]
+    rows = rows_of(*runs)
+    assert list(rows.index) == ["good", "poor", "always 0", "covariates alone"]
+    assert rows.loc["always 0", "auc"] == 0.5
+    for level, prefix in [("subjects", ""), ("recordings", "recordings_")]:
+        for name, value in metrics(runs[0])[level]["pooled"].items():
+            assert rows.loc["poor", prefix + name] == pytest.approx(value)
+    assert len(figures("out")["ROC curves"]) == (2 if len(classes) == 2 else 6)
+    assert "age mean 60 mean 61" in words("out")
+
+
+def test_people_with_recordings_of_both_classes_rank_by_recording(tmp_path):
+    folder = class_run(tmp_path / "dose", label_of=lambda person, task: int(task == "smile" and person != "p0"))
+    assert rows_of(folder).loc["dose", "scored_by"] == "recording"
+
+
+def test_the_constant_is_one_class_for_all_folds(tmp_path):
+    """Without one of an even number of people, the majority is always the other class, and always wrong."""
+    folder = study(tmp_path / "study", {"arm": {}}, PEOPLE[:6], folds=6, make=class_run)
+    for fold, path in enumerate(sorted(folder.rglob("metrics.json"))):
+        edit_json(path, lambda own, fold=fold: own["subjects"]["baseline"].update(value=1 - fold % 2))
+    assert rows_of(folder).loc["always 1", "accuracy"] == 0.5
+
+
+def test_faces_and_the_papers_tests_come_only_on_request(tmp_path):
+    folder = study(tmp_path / "study", {"good": {}, "poor": {"noise": 4}}, folds=3, seeds=2, make=class_run)
+    pictures = folder / "runs/arm0-0/fold0-seed0/activations"
+    pictures.mkdir()
+    (pictures / "p0.png").write_bytes(b"\x89PNG a face")
+    rows_of(folder)
+    assert "data:image" not in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "Kruskal" not in words("out")
+    rows_of(folder, faces=True, paper_tests=True)
+    assert "data:image/png;base64,iVBORyBhIGZhY2U=" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    folds = [
+        [metrics(run)["recordings"]["pooled"]["accuracy"] for run in arm.iterdir()] for arm in folder.glob("runs/*")
+    ]
+    assert f"accuracy over recordings: {p_value(kruskal(*folds).pvalue)}" in words("out")
+    assert "overstate" in words("out")
+
+
+def test_action_units_are_scored_one_by_one(tmp_path):
+    folder = unit_run(tmp_path / "units")
+    rows, expected = rows_of(folder), metrics(folder)["frames"]
+    assert rows.loc["units", ["auc", "eer"]].to_dict() == pytest.approx(expected["pooled"])
+    assert rows.loc["chance", ["auc", "eer"]].tolist() == [0.5, 0.5]
+    dots = figures("out")["Scores by action unit"][0]["data"][0]
+    assert dots["x"] == ["AU4", "AU12", "AU25"]
+    assert dots["y"] == [pytest.approx(expected["units"][unit]["auc"], abs=1e-4) for unit in dots["x"][:2]] + [None]
+
+
+def test_a_report_needs_neither_torch_nor_lightning(tmp_path):
+    script = "import sys, lightning_zoo; lightning_zoo.report('run', out='out'); sys.exit('torch' in sys.modules)"
+    intensity_run(tmp_path / "run")
+    subprocess.run([sys.executable, "-c", script], check=True)

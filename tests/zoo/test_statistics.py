@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics as sk
+
+from lightning_zoo.evaluation.class_metrics import (
+    class_scores,
+    left_out_class_scores,
+    left_out_unit_scores,
+    unit_scores,
+)
+from lightning_zoo.evaluation.metrics import left_out_scores, scores
+from lightning_zoo.evaluation.statistics import MEASURES, Estimate, difference, holm, interval, resampling_groups
+from zoo import simulated_people as simulated
+
+SIX = simulated.SIX
+
+
+def mean_replicates(numbers):
+    return np.r_[np.mean(numbers), (np.sum(numbers) - numbers) / (len(numbers) - 1)]
+
+
+def column(replicates, number):
+    return {name: None if np.isnan(own[number]) else own[number] for name, own in replicates.items()}
+
+
+@pytest.mark.parametrize("people", [5, 10, 25])
+def test_pain_intervals_cover_and_tests_keep_their_level(people):
+    rates = simulated.rates(simulated.pain_trial, simulated.pain_truth(), people, 300)
+    assert rates["covered"].between(0.89, 0.995).all(), rates
+    assert rates[["equal", "blind"]].max(axis=None) < 0.085, rates
+
+
+@pytest.mark.parametrize("people", [6, 10, 24])
+def test_diagnosis_intervals_cover_and_tests_keep_their_level(people):
+    rates = simulated.rates(simulated.diagnosis_trial, simulated.diagnosis_truth(), people, 120)
+    assert (rates["covered"] > 0.92).all(), rates
+    assert rates[["equal", "blind"]].max(axis=None) < 0.085, rates
+
+
+def test_a_real_difference_is_found_with_ten_people():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(50):
+        _, _, (ours, _, blind, _) = simulated.pain_trial(rng, 10)
+        found.append(difference(ours["icc31"], blind["icc31"], MEASURES["icc31"], 10).p < 0.05)
+    assert np.mean(found) > 0.9
+
+
+def test_leaving_out_by_sums_equals_scoring_the_rest():
+    who, labels, (predictions, *_) = simulated.pain(np.random.default_rng(1), 4)
+    labels[who > 0] = 0.1
+    replicates = left_out_scores(labels, predictions, SIX, who)
+    for person in range(-1, 4):
+        rest = who != person
+        assert column(replicates, person + 1) == pytest.approx(scores(labels[rest], predictions[rest], SIX))
+    assert interval(replicates["pcc"], MEASURES["pcc"], 4).low is None
+
+
+def test_left_out_class_and_unit_scores_equal_scoring_the_rest():
+    rng = np.random.default_rng(0)
+    who, labels = np.arange(200) % 5, rng.integers(0, 2, 200)
+    score = (labels + rng.normal(size=200)).round(1)
+    table = pd.DataFrame(
+        {"label": labels, "score": score, "prediction": score > 0.5, "unit": np.repeat(["AU1", "AU2"], 100)}
+    )
+    rest = table[who != 2]
+    assert column(left_out_class_scores(table, (0, 1), who), 3) == pytest.approx(class_scores(rest, (0, 1)))
+    assert class_scores(rest, (0, 1))["auc"] == pytest.approx(sk.roc_auc_score(rest["label"], rest["score"]))
+    found, units = column(left_out_unit_scores(table, who), 3), unit_scores(rest)
+    assert (found["auc"], found["AU2/eer"]) == pytest.approx((units["pooled"]["auc"], units["units"]["AU2"]["eer"]))
+
+
+def test_for_a_mean_the_test_is_the_paired_t_test():
+    ours, theirs = np.array([0.5, 0.7, 0.4, 0.9, 0.6, 0.8]), np.array([0.4, 0.5, 0.45, 0.6, 0.6, 0.55])
+    found = difference(mean_replicates(ours), mean_replicates(theirs), MEASURES["mae"], 6)
+    expected = stats.ttest_rel(ours, theirs)
+    assert (found.p, found.low, found.high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
+
+
+def test_a_perfect_score_of_few_people_is_not_certain():
+    exact = stats.binomtest(8, 8).proportion_ci()
+    assert interval(np.ones(9), MEASURES["accuracy"], 8) == Estimate(1, pytest.approx(exact.low), 1)
+    separated = difference(np.ones(9), np.full(9, 0.5), MEASURES["auc"], 4)
+    assert separated.p == pytest.approx(stats.mannwhitneyu(range(4), range(4, 8)).pvalue)
+
+
+def test_equal_scores_do_not_differ():
+    same = mean_replicates(np.array([0.1, 0.5, 0.9]))
+    assert difference(same, same, MEASURES["mae"], 3) == Estimate(0, p=1)
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.6, 0.7]) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
+    assert holm([]) == []
+
+
+def test_thousands_of_people_are_left_out_in_a_hundred_groups():
+    assert np.bincount(list(resampling_groups(map(str, range(5000))).values())).tolist() == [50] * 100
