@@ -3,12 +3,18 @@
 import torch
 from torch import Tensor, nn
 
+from lightning_zoo.nn.convolution import convolve
+
 DEPTHS = (1, 3, 7)
 
 
+class _Convolution(nn.Conv3d):
+    def forward(self, x: Tensor) -> Tensor:
+        return convolve(x, self.weight, self.stride, [size // 2 for size in self.kernel_size])
+
+
 def _unit(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> nn.Module:
-    padding = (depth // 2, side // 2, side // 2)
-    convolution = nn.Conv3d(inputs, outputs, (depth, side, side), (1, stride, stride), padding, bias=False)
+    convolution = _Convolution(inputs, outputs, (depth, side, side), (1, stride, stride), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True))
 
 
