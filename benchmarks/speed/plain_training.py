@@ -42,6 +42,7 @@ def delivery(setting: Setting) -> float:
 
 
 def step(setting: Setting) -> float:
+    os.environ["THP_MEM_ALLOC_ENABLE"] = "0"  # as in stock torch
     windows = Windows(setting)
     network = nn.Sequential(StockI3D(), nn.Dropout(), nn.Linear(1024, 512), nn.Linear(512, LEVELS))
     optimizer = torch.optim.SGD(network.parameters(), 1e-3, momentum=0.9)

@@ -1,14 +1,23 @@
+import pkgutil
+
 import numpy as np
 import pytest
 import torch
 from torch.nn import functional as F
 
+from benchmarks.speed.curves import Curve, race
+from benchmarks.speed.jobs import JOBS
 from benchmarks.speed.stock_i3d import StockI3D
 from lightning_zoo.nn.convolution import convolve
 from lightning_zoo.nn.i3d import I3D
 from lightning_zoo.nn.i3d_weights import load_i3d_weights
 from lightning_zoo.nn.normalisation import standardise
 from zoo_data.augmentation import Augmentation, apply_augmentation, warp_on_device, warp_on_host
+from zoo_data.corpus import Recording
+from zoo_data.faces import FaceCrop
+from zoo_data.labelled import Video
+from zoo_data.loading import Decoded, Stretch, load_clips
+from zoo_data.store import Crops, write_crops
 
 
 def test_the_i3d_equals_a_stock_one_in_outputs_statistics_and_gradients():
@@ -56,3 +65,28 @@ def test_standardising_treats_each_clip_and_colour_alone():
     clips = torch.rand(2, 3, 1, 5, 7) * torch.rand(2, 3, 1, 1, 1)
     spread, mean = torch.std_mean(clips, dim=(2, 3, 4), correction=0, keepdim=True)
     torch.testing.assert_close(standardise(clips), 0.5 + 0.25 * (clips - mean) / (spread + 0.02))
+
+
+def test_clips_from_memory_equal_those_from_the_store(tmp_path):
+    images, path = np.random.default_rng(0).integers(256, size=(9, 16, 16, 3), dtype=np.uint8), tmp_path / "crops"
+    crops = [
+        FaceCrop(n / 25, None if n == 4 else image, np.zeros(4), np.zeros((5, 2))) for n, image in enumerate(images)
+    ]
+    write_crops(path, crops)
+    video = Video.of(Recording("v", "s", path), Crops.open(path, 16), 25)
+    stretches, decoded = [Stretch(video, range(2, 7))], Decoded([video])
+    expected = load_clips(stretches, 8).frames
+    load_clips(stretches, 8, decoded).frames.zero_()  # as augmentation on the host writes into a clip
+    path.unlink()
+    assert torch.equal(load_clips(stretches, 8, decoded).frames, expected)
+
+
+def test_the_benchmark_names_functions_that_exist():
+    names = {name for job in JOBS.values() for name in (job.baseline, job.ours, job.prepare) if name}
+    assert all(callable(pkgutil.resolve_name(f"benchmarks.speed.{name}")) for name in names)
+
+
+def test_a_race_ends_at_the_best_score_that_both_reach():
+    test = {"pcc": None, "icc31": 0.5, "mae": 1.0}
+    windows, spans = Curve(0, [(10, 0.9), (20, 0.6), (30, 0.7)], test), Curve(0, [(4, 0.7), (8, 0.55), (12, 0.3)], test)
+    assert race([windows], [spans])[:2] == (20, 8)
