@@ -58,6 +58,8 @@ def _answer(group: Group) -> Answer:
         sentences += [f"{words} {_spoken(row)} ({p_of([row])})." for row in named(leader.baselines, outcome)]
     if untested := named(list(against), "untested"):
         sentences.append(f"Too few people to test it against {listed([_spoken(row) for row in untested])}.")
+    if (tests := sum(own.p is not None for own in group.differences.values()) // 2) > 1:
+        sentences.append(f"Each p allows for {tests} comparisons.")
     if waiting := [row.name for row in group.rows if not row.rank]:
         sentences.append(f"Not ranked: {listed(waiting)}.")
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lightning_zoo.dashboard.board import Board
-from lightning_zoo.dashboard.charts import COLOURS, GREY, Chart, Styles, axis, categories, error_bars, label, values
+from lightning_zoo.dashboard.charts import GREY, Chart, Styles, axis, categories, error_bars, label, values
 from lightning_zoo.dashboard.exam import Exam
 from lightning_zoo.dashboard.runs import read_table
 from lightning_zoo.dashboard.text import number, short_paths
@@ -15,6 +16,7 @@ from lightning_zoo.evaluation.class_metrics import roc_counts, score_columns
 from lightning_zoo.evaluation.statistics import MEASURES
 
 MOST_DRIVERS = 12
+CLASS_COLOURS = ("#4f9a94", "#8e3b76", "#d9a441", "#39457a", "#c9694f", "#7d8c3c")
 
 
 def roc(boards: Sequence[Board], styles: Styles) -> Chart:
@@ -50,7 +52,7 @@ def person_scores(board: Board, styles: Styles) -> Chart:
     tables = [pd.concat(arm.tables["subjects"]).groupby("subject").mean(numeric_only=True) for _, arm in rows]
     for positive, column in score_columns(classes).items():
         order = tables[0].sort_values(["label", column])
-        groups = ["no label" if np.isnan(value) else f"label {value:g}" for value in order["label"]]
+        groups = [_class_name(value) for value in order["label"]]
         x = [groups, [label(person) for person in order.index]]
         data = [
             styles.trace(row, "markers", x=x, y=values(table[column].reindex(order.index)))
@@ -59,6 +61,10 @@ def person_scores(board: Board, styles: Styles) -> Chart:
         y = axis(f"log-odds of class {positive:g}", zeroline=True)
         chart.add([f"{positive:g}"], data, {"type": "multicategory"}, y, scattermode="group", scattergap=0.5)
     return chart
+
+
+def _class_name(value: Any) -> str:
+    return "no label" if np.isnan(value) else f"label {value:g}"
 
 
 def embeddings(board: Board) -> Chart:
@@ -70,10 +76,10 @@ def embeddings(board: Board) -> Chart:
                 continue
             table = read_table(path, "subject", "video", "task", "label", "x", "y")
             names = table["subject"] + ", " + table["task"] + ", " + table["video"].map(short_paths(table["video"]))
-            colours: dict[object, str] = dict(zip(run.classes, cycle(COLOURS)))
+            colours: dict[object, str] = dict(zip(run.classes, cycle(CLASS_COLOURS)))
             data = [
                 {
-                    "name": "no label" if pd.isna(value) else f"label {value:g}",
+                    "name": _class_name(value),
                     "mode": "markers",
                     "marker": {"color": colours.get(value, GREY), "size": 9, "opacity": 0.8},
                     "x": values(rows["x"]),
@@ -115,9 +121,9 @@ def _add_drivers(chart: Chart, choice: list[str], rows: pd.DataFrame) -> None:
         "x": values(amounts),
         "y": [label(name) for name in names],
         "hovertext": notes,
-        "marker": {"color": [COLOURS[1] if amount > 0 else COLOURS[0] for amount in amounts]},
+        "marker": {"color": [CLASS_COLOURS[amount > 0] for amount in amounts]},
     }
-    x = axis(f"contribution to the score of {number(rows['contribution'].sum())}", zeroline=True)
+    x = axis(f"contribution to {choice[0]}'s score of {number(rows['contribution'].sum())}", zeroline=True)
     chart.add(choice, [bars], x, categories("", names[::-1]), showlegend=False, height=110 + 24 * len(names))
 
 

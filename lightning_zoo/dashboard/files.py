@@ -29,9 +29,9 @@ def require_renewable(out: Path, names: Sequence[str] = tuple(MARKS)) -> None:
 
 def leaderboards(arms: Sequence[Arm], metric: str | None) -> list[Board]:
     """First the one that ranks the arms."""
-    first, *others = exams(arms) or [None]
-    board = Board(arms, first, metric)
-    return [board, *(Board(arms, exam, board.metric) for exam in others)]
+    found = exams(arms)
+    board = Board(arms, next(iter(found), None), metric)
+    return [board, *(Board(arms, exam, board.metric) for exam in found[1:])]
 
 
 def write_run_report(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ def traces(board: Board, styles: Styles) -> Chart:
     if not rows:
         return chart
     frames = [own["frames"][0] for own in tables]
-    places = [table.groupby(["subject", "video"]).indices for table in frames]
+    places = [_rows_by_video(table) for table in frames]
     everything = sorted(places[0])
     videos = everything[:: ceil(len(everything) / MOST_VIDEOS) or 1]
     series = 2 + sum(5 if "lower" in table else 1 for table in frames)
@@ -72,9 +73,9 @@ def traces(board: Board, styles: Styles) -> Chart:
         chart.note += " Bands are a method's own 90 % intervals."
     names = short_paths(video for _, video in videos)
     bags = tables[0]["bags"][0].dropna(subset="label")
-    ratings = bags.groupby(["subject", "video"]).indices
+    ratings = _rows_by_video(bags)
     y = axis("level", range=_range([frames[0]["label"], bags["label"], *(table["prediction"] for table in frames)]))
-    columns = [{name: table[name].to_numpy() for name in table.select_dtypes("number")} for table in frames]
+    columns = [{str(name): table[name].to_numpy() for name in table.select_dtypes("number")} for table in frames]
     peaks = []
     for video in videos:
         shown = places[0][video][::step]
@@ -94,6 +95,10 @@ def traces(board: Board, styles: Styles) -> Chart:
     if peaks:
         chart.figures[int(np.argmax(peaks))]["first"] = True
     return chart
+
+
+def _rows_by_video(table: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:
+    return cast(dict[tuple[str, str], np.ndarray], table.groupby(["subject", "video"]).indices)
 
 
 def _limits(shown: int, videos: int, step: int, passes: int) -> str:

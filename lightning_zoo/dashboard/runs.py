@@ -102,7 +102,8 @@ class Run:
             validation = metrics.get("validation") or {}
             self.monitor, self.validation = str(validation.get("monitor", "")), _number(validation.get("score"))
             self.classes = tuple(float(value) for value in metrics["classes"]) if self.kind == "classes" else ()
-            scored = {name: metrics[name] for name in ("frames", "bags", "recordings", "subjects") if name in metrics}
+            names = {"frames", *(level.name for level in LEVELS[self.kind])}
+            scored = {name: own for name, own in metrics.items() if name in names}
             self.pooled = {name: {k: _number(v) for k, v in own["pooled"].items()} for name, own in scored.items()}
             self.constants = {name: _number(own["baseline"].get("value")) for name, own in scored.items()}
             counts = {name: int(own["count"]) for name, own in scored.items()}

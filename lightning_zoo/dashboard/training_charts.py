@@ -6,7 +6,7 @@ from natsort import natsorted
 
 from lightning_zoo.dashboard.arms import Arm
 from lightning_zoo.dashboard.board import Board
-from lightning_zoo.dashboard.charts import GREY, Chart, Styles, axis, categories, error_bars, label, values
+from lightning_zoo.dashboard.charts import GREY, Chart, Json, Styles, axis, categories, error_bars, label, values
 from lightning_zoo.dashboard.exam import Exam
 from lightning_zoo.dashboard.runs import Run, reading
 from lightning_zoo.dashboard.text import short_paths
@@ -18,7 +18,7 @@ def learning_curves(board: Board, styles: Styles) -> Chart:
     chart = Chart("Learning curves", note, ("Curve",))
     found = {row: [curves for run in row.arm.runs if len(curves := _curves(run)) > 1] for row in board.arms if row.arm}
     monitors = {run.monitor for row in found if row.arm for run in row.arm.runs}
-    names = {name for own in found.values() for curves in own for name in curves}
+    names = {str(name) for own in found.values() for curves in own for name in curves}
     for name in sorted(names, key=lambda name: (name not in monitors, name)):
         data = []
         for row, own in found.items():
@@ -59,7 +59,7 @@ def sweeps(board: Board, styles: Styles) -> Chart:
         chosen = [sum(run in arm.runs for run in own.runs) for own in arm.candidates]
         names = [short[own.name] for own in arm.candidates]
         notes = [f"chosen in {count} of {len(arm.runs)} runs" for count in chosen]
-        common = {"x": [label(name) for name in names], "hovertext": notes}
+        common: Json = {"x": [label(name) for name in names], "hovertext": notes}
         x = categories(arm.swept, names)
         if row.scores and board.exam:
             tested = [_test_score(own, board.exam, board.metric) for own in arm.candidates]
@@ -68,7 +68,7 @@ def sweeps(board: Board, styles: Styles) -> Chart:
             chart.add([row.name, heading], [trace], x, axis(heading))
         folds = [(name, run.validation) for name, own in zip(names, arm.candidates, strict=True) for run in own.runs]
         scores = pd.Series([score for _, score in folds], [name for name, _ in folds], dtype=float)
-        each = {"name": "each run", "mode": "markers", "marker": {"color": GREY, "opacity": 0.5}}
+        each: Json = {"name": "each run", "mode": "markers", "marker": {"color": GREY, "opacity": 0.5}}
         each |= {"x": [label(name) for name in scores.index], "y": values(scores)}
         mean = styles.trace(row, "lines+markers", **common, y=values(scores.groupby(level=0).mean().reindex(names)))
         monitor = arm.runs[0].monitor or "validation"
