@@ -44,8 +44,8 @@ class Arm:
 
     def said(self, attribute: str) -> str:
         """What the runs say of themselves. Folds may differ in what validation chose."""
-        texts = Counter(getattr(run, attribute) for run in self.runs)
-        return "".join(text + (" (varies by run)" if len(texts) > 1 else "") for text, _ in texts.most_common(1))
+        texts = [getattr(run, attribute).split(", ") for run in self.runs] or [[]]
+        return ", ".join(part if all(part in own for own in texts) else f"{part} (varies)" for part in texts[0])
 
     @property
     def training_seconds(self) -> float | None:

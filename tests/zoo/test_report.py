@@ -71,6 +71,14 @@ def test_seeds_are_averaged_as_scores_and_not_as_an_ensemble(tmp_path):
     assert rows_of(folder).loc["arm", "pcc"] == pytest.approx(np.mean(own))
 
 
+def test_a_variant_says_which_part_differs_between_folds(tmp_path):
+    folder = study(tmp_path / "study", {"arm": {"variant": "hog, C 1, no adaptation"}})
+    edit_json(
+        folder / "runs/arm0-0/fold1-seed0/metrics.json", lambda own: own.update(variant="hog, C 10, no adaptation")
+    )
+    assert rows_of(folder).loc["arm", "variant"] == "hog, C 1 (varies), no adaptation"
+
+
 def test_one_person_gives_no_interval(tmp_path):
     rows = rows_of(intensity_run(tmp_path / "alone", ["007"]))
     assert rows.filter(regex="_low$|_high$|^p_").isna().all(axis=None)
