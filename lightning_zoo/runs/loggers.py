@@ -1,5 +1,6 @@
 """CSV logs, and W&B runs that hold scores and settings but nothing about people or files."""
 
+import json
 import os
 import uuid
 from dataclasses import dataclass
@@ -117,7 +118,8 @@ def _wandb() -> Any:
 
 
 def _shareable(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if name in SAFE_TEXT or isinstance(value, int | float)}
+    safe = {name: value for name, value in settings.items() if name in SAFE_TEXT or isinstance(value, int | float)}
+    return json.loads(json.dumps(safe))  # W&B would turn the parser's own kinds of number into text
 
 
 def close(loggers: list[Logger]) -> None:

@@ -26,16 +26,16 @@ def _check(job: Job, study: Study, here: bool) -> None:
         make_trainer(recipe, RunFolder(study.out))
     recipe.config_init.logging.require_login()
     data = recipe.datamodule
-    data.val, data.test = job.trial.split["val"], job.trial.split["test"]
-    data.plan(recipe.model.needs())
-    data.require_divisible(job.variant.devices * trainer["num_nodes"])
-    # That was one fold. Whoever is in the source would stop only the fold that tests them.
+    # `plan` sees one fold, and whoever is in the source would stop only those that hold them out.
     target, *sources = corpora(recipe)
     tested = {name for _, trial in study.rivals for name in trial.split["test"]}
     for source in sources:
         seen = people_in(recording for recording in source.recordings if recording.split != "test")
         held_out = people_in(recording for recording in target.recordings if recording.subject in tested)
         require_apart(held_out, "testing", seen, f"is in the source, {source.name}", data.distinct_people)
+    data.val, data.test = job.trial.split["val"], job.trial.split["test"]
+    data.plan(recipe.model.needs())
+    data.require_divisible(job.variant.devices * trainer["num_nodes"])
 
 
 def fetch(study: Study) -> None:

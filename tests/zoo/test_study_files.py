@@ -1,0 +1,88 @@
+"""Every shipped study runs at a tiny size, and takes its overlay."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from lightning_zoo.runs.recipe import RECIPES
+from lightning_zoo.runs.stage import _stage_recipe
+from lightning_zoo.study.arguments import parse
+from lightning_zoo.study.arms import make_arms
+from zoo.comparing import jobs
+from zoo.studies import SHORT, lightning, metrics
+
+STUDIES = sorted(RECIPES.glob("studies/*.yaml"))
+OVERLAYS = sorted(RECIPES.glob("studies/paper/*.yaml"))
+
+
+def faces(domain, **options):
+    return json.dumps({"class_path": "SyntheticFaces", "init_args": {"domain": domain, **options}})
+
+
+PAIN = (
+    *("--data.target", faces("target", people=4, videos=2, seconds=2, rated_every=None, pain_share=None)),
+    *("--data.source", faces("source", people=3, seconds=1)),
+    *SHORT,
+)
+HYPOMIMIA = (
+    *("--data.target", faces("tasks", people=8, seconds=1), "--data.source", faces("units", people=5, seconds=1)),
+    *("--data.val", 2, "--data.test", 2, "--data.size", 32, "--data.steps_per_epoch", 1, "--logging.wandb", "disabled"),
+    *("--model.backbone", "resnet7", "--model.weights", "random"),  # no download
+)
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    """One folder for all, so that an arm that several studies have runs once."""
+    return tmp_path_factory.mktemp("studies")
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
+def test_the_study_runs(study, out):
+    tiny = HYPOMIMIA if study.stem.startswith("hypomimia") else PAIN
+    outcome = lightning(
+        "compare", "--config", study, *tiny, "--trainer.max_epochs", 1, "--folds", "split", "--out", out
+    )
+    assert outcome.status == 0, outcome.err
+    runs = jobs(out)
+    assert len({job["folder"] for job in runs}) == len(runs)  # or two arms would be the same
+    assert all(metrics(job["folder"])["synthetic"] for job in runs)
+    results = pd.read_csv(out / "results.csv").set_index("arm")
+    assert set(results.loc[[job["arm"] for job in runs], "status"]) == {"finished"}
+
+
+@pytest.mark.parametrize("size", [(), ("--paper",)])
+def test_arms_with_and_without_triplets_have_the_same_action_unit_stage(size):
+    design = parse(["recipes/studies/hypomimia_triplet.yaml", *size, "--out", "out"]).design
+    design.arms = {name: arm for name, arm in design.arms.items() if name.startswith("ResNet-7")}
+    first, second = (_stage_recipe(arm.variants[0].settings) for arm in make_arms(design))
+    assert first == second
+
+
+@pytest.mark.parametrize("overlay", OVERLAYS, ids=lambda path: path.stem)
+def test_the_overlay_gives_the_papers_size_and_data(overlay, tmp_path):
+    study, target, source, size, folds = {
+        "unbc": ("wsdaor_orderings", "UNBC", "RECOLA", 224, "loso"),
+        "biovid": ("wsdaor_biovid", "BioVid", "RECOLA", 224, "split"),
+        "long_recordings": ("wsdaor_long_recordings", None, "RECOLA", 224, "loso"),
+        "plsa": ("plsa_block_size", "UNBC", None, 64, 5),
+        "hypomimia": ("hypomimia_triplet", None, "EmotioNet", 224, 5),
+    }[overlay.stem]
+    places = ["--data.target.root" if target else "--data.target", "target"] + ["--data.source.root", "source"] * bool(
+        source
+    )
+    design = parse([f"recipes/studies/{study}.yaml", "--config", str(overlay), *places, "--out", "out"]).design
+    design.arms = dict([design.arms.popitem()])
+    (arm,) = make_arms(design)
+    data = arm.variants[0].settings["data"]
+    assert (design.folds, data["size"]) == (folds, size)
+    assert (data["target"]["class_path"] == target) if target else (data["target"] == str(tmp_path / "target"))
+    assert (data["source"] and data["source"]["class_path"]) == source
+    assert arm.variants[0].settings["model"]["init_args"].get("i3d_width", 1) == 1
+
+
+def test_with_no_target_the_synthetic_source_comes_along_unless_an_arm_declines_it():
+    design = parse(["recipes/studies/wsdaor_biovid.yaml", "--out", "out"]).design
+    sources = {arm.name: arm.variants[0].recipe.datamodule.source for arm in make_arms(design)}
+    assert sources["WSDA-OR"].domain == "source" and sources["weak fine-tuning"] is None
