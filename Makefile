@@ -23,5 +23,5 @@ $(VENV)/.for-use: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.for-development: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --editable ".[dev,decord,mtcnn]"
+	$(BIN)/python -m pip install --editable ".[dev,decord,mtcnn,onnx,slurm]"
 	touch $@

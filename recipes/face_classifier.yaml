@@ -12,6 +12,6 @@ data:
   reference: true
   batch_size: 16
   steps_per_epoch: 30
-  augmentation: {flip: 0.5, rotate: 8, zoom: 0.1, shift: 0.05}
+  augmentation: {flip: 0.5, zoom: 0.1, shift: 0.05, albumentations: {Rotate: {limit: 10, p: 1}}}
 trainer:
   max_epochs: 8

@@ -4,6 +4,7 @@ model:
   init_args:
     backbone: resnet18
     weights: pretrained
+    normalise: true
 data:
   size: 64
   frames: apex

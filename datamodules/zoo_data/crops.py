@@ -28,7 +28,7 @@ class FaceCropDataModule(StillsDataModule):
     Args:
         frames: Which of a video's key frames are seen: neutral, onset, apex, offset or final (neutral again), or the
             first three (NOnA), the last three (AOffN) or all (NOnAOffN).
-        reference: Describe each still by its change from the video's neutral frame. Lone images have none.
+        reference: Describe each still by how much it differs from the video's neutral frame. Lone images have none.
         covariates: Columns such as age,sex. The run reports their balance, and a baseline that sees only them.
     """
 

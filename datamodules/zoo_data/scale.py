@@ -61,4 +61,6 @@ class Scale:
         return np.floor(self.to_levels(labels) + 0.5).astype(int)
 
     def __str__(self) -> str:
-        return f"{self.low:g}:{self.high:g}"
+        """As `parse` reads it."""
+        step = "" if self == self.between(self.low, self.high) else f":{self.step:g}"
+        return f"{self.low:g}:{self.high:g}{step}"

@@ -80,7 +80,7 @@ def _stills(recording: Recording, crops: Crops, frames: KeyFrames, reference: bo
                 "videos have. Give a video, or train with --data.reference false."
             )
         return np.zeros((1, 1), int)
-    keys = np.array(recording.key_frames) if recording.key_frames else find_key_frames(crops, recording.task)
+    keys = np.array(recording.key_frames) if recording.key_frames else find_key_frames(crops)
     if wrong := [frame for frame in keys if frame >= len(crops) or not crops.has_face[frame]]:
         raise InputError(
             f"The key frame {wrong[0]} of {recording.name} shows no face, or lies past its {len(crops)} frames. "

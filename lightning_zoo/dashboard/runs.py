@@ -13,11 +13,10 @@ import pandas as pd
 from lightning_zoo.dashboard.text import without_folders
 from lightning_zoo.evaluation.class_metrics import score_columns
 from lightning_zoo.evaluation.metrics import defined
-from lightning_zoo.runs.folder import FORMULA_STARTS
+from lightning_zoo.runs.folder import FORMAT, FORMULA_STARTS
 from zoo_data.errors import InputError
 from zoo_data.scale import Scale
 
-FORMAT = 1
 GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
 TEXT_COLUMNS = ("subject", "video", "task", "unit", "measure", "missing_tasks")
 

@@ -16,7 +16,7 @@ from lightning_zoo.methods.optimised import Optimised
 from lightning_zoo.methods.still_network import StillNetwork
 from lightning_zoo.nn.losses import masked_mean
 from lightning_zoo.registry import register
-from zoo_data.batch import Batch
+from zoo_data.batch import Batch, Clips
 from zoo_data.takes import PRESENT, Take
 from zoo_data.task import UnitTask
 from zoo_data.units import ActionUnitDataModule
@@ -54,9 +54,12 @@ class ActionUnits(StillNetwork, Optimised):
         errors = F.binary_cross_entropy_with_logits(self.head(self.embed(batch.target)), wanted, reduction="none")
         return {"units": masked_mean(errors, codes.isfinite())} | self.penalties()
 
+    def activations(self, clips: Clips) -> Tensor:
+        return self.head(self.embed(clips)).float().sigmoid()
+
     def probabilities(self, takes: Iterable[Take]) -> np.ndarray:
         """(all takes' stills, units)."""
-        return self.over_stills(takes, lambda clips: self.head(self.embed(clips)).float().sigmoid())
+        return self.over_stills(takes, self.activations)
 
     def validate(self, recordings: Sequence[Take]) -> pd.DataFrame:
         return unit_table(recordings, self.probabilities(recordings), self.task)

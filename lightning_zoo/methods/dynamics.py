@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from lightning_zoo.evaluation.class_tables import Verdict
 from lightning_zoo.features.dynamics import MEASURES, summarise
+from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.inner_loop import Scaling, inner_folds, mean_auc, one_against_all
@@ -25,19 +26,20 @@ MOST_DEVIATIONS = 4
 class Dynamics(SolvedClassifier):
     """Measures of movement are z-scored within each task, and one logistic regression weighs them for all tasks.
 
+    It is fitted to each person's means, since one short video says little about blinking.
+
     Args:
-        c: Inverse strengths of the ridge penalty. Subject-wise folds pick one.
+        c: The inverse strength of the ridge penalty.
     """
 
     takes_steps = False
 
-    def __init__(self, c: Sequence[PositiveFloat] = (0.01, 0.1, 1.0), **kwargs: Any) -> None:
+    def __init__(self, c: PositiveFloat = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.costs = sorted(map(float, c))
+        self.c = float(c)
 
     def build(self) -> None:
-        if not self.costs:
-            raise InputError("--model.c needs at least one value.")
+        pass
 
     def describe(self) -> str:
         return f"{len(MEASURES)} measures of movement, {super().describe()}, {self.setting}"
@@ -47,25 +49,24 @@ class Dynamics(SolvedClassifier):
         classes, people = np.array([take.label for take in takes]), np.array([take.subject for take in takes])
         sides, folds = one_against_all(classes), inner_folds(classes, people)
 
-        def fitted(rows: np.ndarray, c: float) -> dict[str, np.ndarray]:
+        def fitted(rows: np.ndarray) -> Arrays:
             scalings = [Scaling.of(measures[rows & (tasks == task)]) for task in range(len(self.task.tasks))]
             model = {name: np.array([getattr(scaling, name) for scaling in scalings]) for name in ("mean", "spread")}
-            scaled = _scaled(model, measures[rows], tasks[rows])
-            fits = [LogisticRegression(C=c, class_weight="balanced").fit(scaled, side) for side in sides[rows].T]
+            means = (
+                pd.DataFrame(_scaled(model, measures[rows], tasks[rows])).groupby([people[rows], classes[rows]]).mean()
+            )
+            own_sides = one_against_all(means.index.get_level_values(1).to_numpy())
+            fits = [LogisticRegression(C=self.c, class_weight="balanced").fit(means, side) for side in own_sides.T]
             weights, bias = (np.concatenate([getattr(fit, name) for fit in fits]) for name in ("coef_", "intercept_"))
             return model | {"weights": weights.T, "bias": bias}
 
-        def held_out_auc(c: float) -> float:
-            scores = np.zeros(sides.shape)
-            for own in np.unique(folds)[:, None] == folds:
-                if sides[~own].any(axis=0).all() and (~sides[~own]).any(axis=0).all():
-                    model = fitted(~own, c)
-                    scores[own] = _scaled(model, measures[own], tasks[own]) @ model["weights"]
-            return mean_auc(sides, scores, folds)
-
-        area, c = max(((held_out_auc(c), c) for c in self.costs), key=lambda pair: pair[0])
-        self.solution, self.setting = fitted(np.ones(len(takes), bool), c), f"C {c:g}"
-        return area
+        held_out = np.zeros(sides.shape)
+        for own in np.unique(folds)[:, None] == folds:
+            if len(set(classes[~own])) == len(self.task.classes):
+                model = fitted(~own)
+                held_out[own] = _scaled(model, measures[own], tasks[own]) @ model["weights"]
+        self.solution, self.setting = fitted(np.ones(len(takes), bool)), f"C {self.c:g}"
+        return mean_auc(sides, held_out, folds)
 
     def judge(self, takes: Sequence[Take]) -> list[Verdict]:
         model, (measures, tasks), verdicts = self.solved(), self._measure(takes), []
@@ -95,5 +96,5 @@ class Dynamics(SolvedClassifier):
         return pd.DataFrame(rows)[list(MEASURES)].to_numpy(), numbers
 
 
-def _scaled(model: dict[str, np.ndarray], measures: np.ndarray, tasks: np.ndarray) -> np.ndarray:
+def _scaled(model: Arrays, measures: np.ndarray, tasks: np.ndarray) -> np.ndarray:
     return Scaling(model["mean"][tasks], model["spread"][tasks])(measures).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -15,7 +14,7 @@ from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.methods.optimised import Optimised
 from lightning_zoo.methods.still_network import FaceClassifierNetwork, by_take
 from lightning_zoo.registry import register
-from zoo_data.batch import Batch, Clips
+from zoo_data.batch import Batch
 from zoo_data.takes import Take
 
 
@@ -42,15 +41,19 @@ class FaceClassifier(FaceClassifierNetwork, Optimised):
         logits = self.head(self.embed(batch.target))
         return {"classes": F.cross_entropy(logits, batch.target.frame_labels[:, 0].long())} | self.penalties()
 
-    def judge(self, takes: Sequence[Take]) -> list[Verdict]:
-        def outputs(clips: Clips) -> Tensor:
-            logits = self.head(embeddings := self.embed(clips)).float()
-            others = logits[:, None].where(~torch.eye(logits.shape[1], dtype=torch.bool, device=self.device), -np.inf)
-            return torch.cat([embeddings, logits - others.logsumexp(dim=2)], dim=1)
+    def log_odds(self, embeddings: Tensor) -> Tensor:
+        """(stills, scored classes), each against all others."""
+        logits = self.head(embeddings).float()
+        own = torch.eye(len(self.task.classes), device=logits.device) > 0
+        odds = logits - logits[:, None].masked_fill(own, -torch.inf).logsumexp(dim=2)
+        return odds[:, -len(score_columns(self.task.classes)) :]
 
-        scored, width = len(score_columns(self.task.classes)), self.backbone.features
-        rows = by_take(takes, self.over_stills(takes, outputs).astype(float))
-        return [Verdict(own[:, -scored:], own[:, :width].mean(axis=0)) for own in rows]
+    @torch.no_grad()
+    def judge(self, takes: Sequence[Take]) -> list[Verdict]:
+        embeddings = self.over_stills(takes, self.embed)
+        scores = self.log_odds(torch.from_numpy(embeddings).to(self.device)).cpu().double().numpy()
+        pairs = zip(by_take(takes, scores), by_take(takes, embeddings), strict=True)
+        return [Verdict(own_scores, own.mean(axis=0)) for own_scores, own in pairs]
 
     def validate(self, recordings: Sequence[Take]) -> pd.DataFrame:
         return class_tables(recordings, self.judge(recordings), self.task)["recordings"]

@@ -16,6 +16,8 @@ from zoo_data.takes import Take
 from zoo_data.task import Needs
 from zoo_data.terminal import progress_bar
 
+EMBEDDING_VERSION = 1  # raise it with any change to `embed`, so that stored embeddings are made again
+
 
 @register(
     "face_svm",
@@ -50,13 +52,12 @@ class FaceSVM(SVMStage, FaceClassifierNetwork):
     def rows(self, takes: Sequence[Take]) -> list[np.ndarray]:
         if self.task.columns:
             return [np.asarray(take.recording.features)[None] for take in takes]
-        embed = partial(self.embed, normalise=self.normalise)
-        network = weights_digest(self.backbone), self.backbone_name, self.standardise, self.normalise
+        network = EMBEDDING_VERSION, weights_digest(self.backbone), self.backbone_name, self.standardise, self.normalise
 
         def embedded(take: Take) -> np.ndarray:
             assert take.crops is not None
             key = network, take.crops.path.name, take.stills.tolist()
-            return cached_array("embeddings", key, partial(self.over_stills, [take], embed))
+            return cached_array("embeddings", key, partial(self.over_stills, [take], self.embed))
 
         with progress_bar() as bar:
             return [embedded(take) for take in bar.track(takes, description="Embedding faces")]

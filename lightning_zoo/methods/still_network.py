@@ -34,6 +34,8 @@ class StillNetwork(Network):
         freeze: Percent of a ResNet's blocks that stay fixed, along with its stem. 100 fixes any backbone.
     """
 
+    normalise = False  # scale embeddings to length 1
+
     def __init__(
         self,
         backbone: str = "resnet7",
@@ -74,11 +76,14 @@ class StillNetwork(Network):
         network = getattr(self.backbone, "model", None)
         return {"penalty": network.penalty()} if isinstance(network, VGG8) else {}
 
-    def embed(self, clips: Clips, *, normalise: bool = False) -> Tensor:
-        """(stills, features): each still's embedding, less that of its neutral frame if it comes with one."""
+    def embed(self, clips: Clips) -> Tensor:
+        """(stills, features): each still's embedding or, if it comes with a neutral frame, each feature's distance from that.
+
+        Which way a feature moves tells the task. How far it moves tells hypomimia, whatever the task.
+        """
         features = self.backbone(self.pixels(clips)).float()
-        features = nn.functional.normalize(features, dim=-1) if normalise else features
-        return features[:, 0] - features[:, 1:].sum(dim=1)
+        features = nn.functional.normalize(features, dim=-1) if self.normalise else features
+        return (features[:, 0] - features[:, 1]).abs() if features.shape[1] > 1 else features[:, 0]
 
     @torch.no_grad()
     def over_stills(self, takes: Iterable[Take], compute: Callable[[Clips], Tensor]) -> np.ndarray:
@@ -121,7 +126,7 @@ class FaceClassifierNetwork(StillNetwork, Classifier):
 
     def describe(self) -> str:
         task = self.task
-        parts = ["after action units" if task.source else "", f"{task.frames}{' less neutral' * task.reference}"]
+        parts = ["after action units" if task.source else "", f"{task.frames}{' against neutral' * task.reference}"]
         return ", ".join(filter(None, [super().describe(), *parts]))
 
 

@@ -52,7 +52,8 @@ class SVMStage(SolvedClassifier):
         return search.auc
 
     def judge(self, takes: Sequence[Take]) -> list[Verdict]:
-        machines, rows = self.solved(), self.rows(takes)
-        scores = np.split(svm_scores(machines, np.concatenate(rows)), np.cumsum([len(own) for own in rows])[:-1])
+        machines = self.solved()
         scaled = Scaling(machines["mean"], machines["spread"])
+        rows = self.rows(takes)
+        scores = np.split(svm_scores(machines, np.concatenate(rows)), np.cumsum([len(own) for own in rows])[:-1])
         return [Verdict(own_scores, scaled(own).mean(axis=0)) for own_scores, own in zip(scores, rows, strict=True)]

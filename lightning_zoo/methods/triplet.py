@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,7 +43,7 @@ class Triplet(SVMStage, FaceClassifierNetwork, Optimised):
         margin: By how much the negative's squared distance must pass the positive's.
     """
 
-    monitors = ("loss",)
+    monitors, normalise = ("loss",), True
 
     def __init__(self, margin: NonNegativeFloat = 0.1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -57,11 +56,11 @@ class Triplet(SVMStage, FaceClassifierNetwork, Optimised):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         assert batch.target is not None
-        embeddings = self.embed(batch.target, normalise=True).unflatten(0, (-1, 3))
+        embeddings = self.embed(batch.target).unflatten(0, (-1, 3))
         return {"triplet": triplet_loss(embeddings, self.margin)} | self.penalties()
 
     def rows(self, takes: Sequence[Take]) -> list[np.ndarray]:
-        return by_take(takes, self.over_stills(takes, partial(self.embed, normalise=True)))
+        return by_take(takes, self.over_stills(takes, self.embed))
 
     def validate(self, recordings: Sequence[Take]) -> list[tuple[Take, np.ndarray]]:
         return list(zip(recordings, self.rows(recordings), strict=True))

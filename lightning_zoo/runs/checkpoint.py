@@ -11,12 +11,12 @@ import torch
 from lightning_zoo.methods.base import Method
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
+from lightning_zoo.runs.folder import FORMAT
 from zoo_data.errors import InputError
 from zoo_data.files import replacing
 from zoo_data.people import People
 from zoo_data.task import BaseTask, task_from_plain
 
-FORMAT = 1
 KEY = "lightning_zoo"
 
 

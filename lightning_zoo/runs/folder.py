@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 from zoo_data.errors import InputError
 from zoo_data.files import replacing
 
-RESULT_FILES = ("predictions.csv", "bags.csv", "metrics.json")
+FORMAT = 1  # of a run folder and its checkpoints
+RESULT_FILES = ("predictions.csv", "bags.csv", "subjects.csv", "metrics.json", "report.html")
 FORMULA_STARTS = tuple("=+-@\t\r")
 
 

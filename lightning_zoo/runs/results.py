@@ -7,10 +7,10 @@ from typing import Any
 from rich.console import RenderableType
 from rich.table import Table
 
+from lightning_zoo.dashboard import write_run_report
 from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.methods.base import Method
-from lightning_zoo.runs.checkpoint import FORMAT
-from lightning_zoo.runs.folder import write_json
+from lightning_zoo.runs.folder import FORMAT, write_json
 from zoo_data.corpus import Description
 from zoo_data.task import Task
 from zoo_data.terminal import console, some_of
@@ -47,8 +47,9 @@ def about(method: Method, tested_on: Description) -> dict[str, Any]:
 
 
 def publish(metrics: dict[str, Any], out: Path) -> None:
-    """Write metrics.json, which marks the folder as finished, and print the short table."""
+    """Write metrics.json, which marks the folder as finished, and the report. Then print the short table."""
     write_json(out / "metrics.json", metrics)
+    write_run_report(out)
     for line in _summary(metrics):
         console().print(line)
 

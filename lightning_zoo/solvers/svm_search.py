@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.solvers.inner_loop import Scaling, inner_folds, mean_auc, one_against_all
 from zoo_data.errors import InputError
 from zoo_data.terminal import progress_bar
@@ -23,7 +24,6 @@ MOST_ROWS = 20_000
 # Classes that overlap can keep a high C busy for hours, for a machine no better than a lower one's.
 ITERATIONS_PER_ROW = 100
 LEAST_SLOPE, LEAST_VARIANCE = 0.05, 0.1
-Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

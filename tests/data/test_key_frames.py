@@ -24,18 +24,18 @@ def assert_phases(seconds):
 def test_the_apex_of_the_synthetic_tasks_is_found():
     recordings = SyntheticFaces("tasks", people=2).describe().recordings
     for recording, crops in crop_recordings(recordings, CropSettings(64)).crops.items():
-        assert find_key_frames(crops, recording.task)[2] in recording.footage.apex()
+        assert find_key_frames(crops)[2] in recording.footage.apex()
 
 
 @pytest.mark.parametrize(("size", "fps"), [(48, 15), (128, 10), (64, 50)])
 def test_size_and_frame_rate_do_not_matter(size, fps):
-    assert_phases(find_key_frames(stored(acted(size=size, fps=fps), fps), "") / fps)
+    assert_phases(find_key_frames(stored(acted(size=size, fps=fps), fps)) / fps)
 
 
 @pytest.mark.parametrize("task", ["anger", "wink_left"])
 def test_blinks_are_neither_the_expression_nor_key_frames(task):
     blinks = np.array([0.6, 1.8, 3.4])
-    seconds = find_key_frames(stored(acted(task=task, strength=0.5, blinks=blinks)), task) / 15
+    seconds = find_key_frames(stored(acted(task=task, strength=0.5, blinks=blinks))) / 15
     assert_phases(seconds)
     assert abs(seconds[:, None] - blinks).min() > 0.1
 

@@ -3,6 +3,7 @@ import shutil
 import pytest
 import torch
 
+from zoo.clinics import write_clinic, write_coded
 from zoo.studies import fit, write_corpus
 
 
@@ -39,3 +40,18 @@ def own_ward(ward, tmp_path):
 @pytest.fixture(scope="session")
 def run(ward, studio, tmp_path_factory):
     return fit(tmp_path_factory.mktemp("runs") / "run", "--data.target", ward, "--data.source", studio)
+
+
+@pytest.fixture(scope="session")
+def clinic(tmp_path_factory):
+    return write_clinic(tmp_path_factory.mktemp("clinic"))
+
+
+@pytest.fixture(scope="session")
+def coded(tmp_path_factory):
+    return write_coded(tmp_path_factory.mktemp("coded"))
+
+
+@pytest.fixture
+def own_clinic(clinic, tmp_path):
+    return shutil.copytree(clinic.parent, tmp_path / "clinic") / clinic.name

@@ -9,9 +9,17 @@ import yaml
 
 from lightning_zoo import check_method
 from lightning_zoo.methods.cnn_lstm import balanced_draw
+from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.registry import METHODS
 from lightning_zoo.runs.recipe import RECIPES
+from zoo.clinics import fit_stills
 from zoo.studies import checkpoint, edit, fit, fit_arguments, lightning_process, metrics, refused_fit, table
+
+INTENSITY = [name for name, method in METHODS.all().items() if issubclass(method, IntensityMethod)]
+
+
+def offline(recipe):
+    return ("--model.weights", "random") if "weights: " in recipe.read_text() else ()
 
 
 @pytest.mark.parametrize("name", METHODS.all())
@@ -22,19 +30,22 @@ def test_every_method_has_a_recipe_and_a_section_in_the_docs(name):
 
 @pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_fits_reloads_predicts_and_does_not_leak(recipe):
-    check_method("--config", recipe)
+    check_method("--config", recipe, *offline(recipe))
     data = yaml.safe_load(recipe.read_text()).get("data", {})
     assert data.get("batch_size", 2) % 2 == data.get("source_batch_size", 2) % 2 == 0, "two devices must share it"
 
 
 @pytest.mark.parametrize("recipe", sorted(RECIPES.glob("paper/*.yaml")), ids=lambda path: path.stem)
-def test_every_paper_recipe_runs(recipe, ward, studio, tmp_path):
-    offline = ("--model.weights", "random") if "weights: pretrained" in recipe.read_text() else ()
-    run = fit(tmp_path / "run", "--data.target", ward, "--data.source", studio, *offline, recipe=recipe)
+def test_every_paper_recipe_runs(recipe, ward, studio, clinic, coded, tmp_path):
+    if recipe.stem in INTENSITY:
+        run = fit(tmp_path / "run", "--data.target", ward, "--data.source", studio, *offline(recipe), recipe=recipe)
+    else:
+        data = (coded,) if recipe.stem == "action_units" else (clinic, "--data.source", coded)
+        run = fit_stills(tmp_path / "run", "--data.target", *data, *offline(recipe), recipe=recipe)
     assert metrics(run)["frames"]["count"] > 0
 
 
-@pytest.mark.parametrize("name", METHODS.all())
+@pytest.mark.parametrize("name", INTENSITY)
 def test_video_labels_alone_are_used_or_clearly_refused(name, own_ward, tmp_path):
     edit(own_ward, lambda rows: rows.drop(columns="frame_labels"))
     options, recipe = (tmp_path / "run", "--data.target", own_ward), f"recipes/{name}.yaml"

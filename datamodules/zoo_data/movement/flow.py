@@ -1,6 +1,5 @@
 """How each frame differs from its video's usual face. This is the slow step, so it is cached beside the crops."""
 
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import cv2
 import numpy as np
 
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.files import cache_folder, digest, replacing
+from zoo_data.files import cached_array
 from zoo_data.store import Crops
 
 FLOW_VERSION = 2  # raise it with any change that alters the flow, so that stored ones are made again
@@ -27,19 +26,8 @@ class Changes(NamedTuple):
 
 
 def changes_in(crops: Crops) -> Changes:
-    path = cache_folder("movement") / f"{digest((crops.path.name, FLOW_VERSION))}.flow"
-    stored = path.read_bytes() if path.exists() else b""
-    content = stored[:-4]
-    if not content or stored[-4:] != _checksum(content):
-        content = b"".join(row.tobytes() for row in _rows(crops))
-        with replacing(path, 0o600) as draft:
-            draft.write_bytes(content + _checksum(content))
-    rows = np.frombuffer(content, ROW)
+    rows = cached_array("movement", (crops.path.name, FLOW_VERSION), lambda: np.fromiter(_rows(crops), ROW))
     return Changes(rows["flow"].astype(np.float32) / PIXELS, rows["eyes"].astype(np.float32))
-
-
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)
 
 
 def _rows(crops: Crops) -> Iterator[np.ndarray]:

@@ -1,0 +1,144 @@
+"""Hypomimia through the command line: fusion, explanations, and what is refused."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+
+from lightning_zoo.runs.recipe import Recipe
+from zoo.clinics import fit_stills, refused_stills
+from zoo.studies import edit, lightning, metrics, refusal, table
+
+FACE_SVM = ("--model.backbone", "resnet7", "--model.weights", "random")
+
+
+@pytest.fixture(scope="module")
+def classified(clinic, tmp_path_factory):
+    return fit_stills(tmp_path_factory.mktemp("runs") / "run", "--data.target", clinic, "--data.covariates", "age,sex")
+
+
+def test_scores_are_fused_over_tasks_and_agree_with_scikit_learn(classified):
+    videos, people = table(classified / "predictions.csv"), table(classified / "subjects.csv")
+    assert list(videos)[:6] == ["subject", "video", "task", "label", "prediction", "score"]
+    assert people["score"].tolist() == pytest.approx(videos.groupby("subject", sort=False)["score"].mean(), abs=1e-5)
+    assert (videos["prediction"] == (videos["score"] > 0)).all()
+    for unit, rows in [("recordings", videos), ("subjects", people)]:
+        scores = metrics(classified)[unit]["pooled"]
+        assert scores["auc"] == pytest.approx(roc_auc_score(rows["label"], rows["score"]))
+        assert scores["f1"] == pytest.approx(f1_score(rows["label"], rows["prediction"]))
+        assert scores["specificity"] == 1 - rows.query("label == 0")["prediction"].mean()
+        assert metrics(classified)[unit]["baseline"]["pooled"]["accuracy"] == 0.5
+    assert {"roc.png", "pca.png", "report.html"} <= {path.name for path in classified.iterdir()}
+    assert not (classified / "activations").exists()
+
+
+def test_the_drivers_add_up_to_each_persons_score(classified):
+    sums = table(classified / "drivers.csv").groupby("subject", sort=False)["contribution"].sum()
+    assert sums.tolist() == pytest.approx(table(classified / "subjects.csv")["score"], abs=1e-4)
+
+
+def test_a_covariate_that_gives_the_class_away_is_exposed(own_clinic, tmp_path):
+    edit(own_clinic, lambda rows: rows.assign(age=50 + 20 * rows["label"], sex="female"))
+    found = metrics(fit_stills(tmp_path / "run", "--data.target", own_clinic, "--data.covariates", "age,sex"))
+    assert found["covariates"]["subjects"]["auc"] == 1
+    assert found["covariates"]["balance"]["age"]["1"] == "mean 70, SD 0 (7 of 7 people)"
+    assert found["covariates"]["balance"]["sex"]["0"] == "7 female (7 of 7 people)"
+
+
+def test_predict_weighs_tasks_equally_and_notes_a_missing_one(classified, own_clinic, tmp_path):
+    videos = ["p5_smile", "p0_smile", "p5_surprise", "p6_smile"]
+    rows = {"video": [f"{video}.mp4" for video in videos], "subject": list("AAAB"), "face": "cropped"}
+    pd.DataFrame(rows | {"task": ["Smile", "smile", "surprise", "smile"]}).to_csv(own_clinic, index=False)
+    outcome = lightning("predict", classified, own_clinic, "--out", tmp_path / "out")
+    assert "B is scored without: surprise" in outcome.out
+    first, second, third, fourth = table(tmp_path / "out/predictions.csv")["score"]
+    people = table(tmp_path / "out/subjects.csv")
+    assert people["score"].tolist() == pytest.approx([((first + second) / 2 + third) / 2, fourth], abs=1e-5)
+    assert "never overwritten" in refusal("predict", classified, own_clinic, "--out", tmp_path / "out")
+
+
+def test_a_video_without_its_task_is_not_judged_against_the_wrong_one(classified, clinic, tmp_path):
+    video = clinic.parent / "p5_smile.mp4"
+    assert "name one of: smile, surprise" in refusal("predict", classified, video, "--face=cropped", "--out", tmp_path)
+
+
+def test_severity_classes_go_one_against_all(own_clinic, tmp_path):
+    edit(own_clinic, lambda rows: rows.assign(severity=rows.index // 2 % 3).drop(columns="split"))
+    options = ("--data.target", own_clinic, "--data.label_column", "severity", "--data.test", 3, *FACE_SVM)
+    run = fit_stills(tmp_path / "run", *options, "--activation_maps", "true", recipe="recipes/face_svm.yaml")
+    videos, columns = table(run / "predictions.csv"), ["score_0", "score_1", "score_2"]
+    assert sorted(set(videos["label"])) == [0, 1, 2], "the split is stratified"
+    assert (videos["prediction"] == videos[columns].to_numpy().argmax(axis=1)).all()
+    areas = [roc_auc_score(videos["label"] == label, videos[column]) for label, column in enumerate(columns)]
+    assert metrics(run)["recordings"]["pooled"]["auc"] == pytest.approx(np.mean(areas))
+    assert len(list((run / "activations").glob("*.png"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("frames", "seen"),
+    [("apex", [20]), ("NOnA", [1, 9, 20]), ("AOffN", [20, 33, 40]), ("NOnAOffN", [1, 9, 20, 33, 40])],
+)
+def test_a_manifest_may_give_the_key_frames(frames, seen, own_clinic):
+    edit(own_clinic, lambda rows: rows.assign(key_frames="1 9 20; 33, 40"))
+    recipe = Recipe(
+        "fit", "", ["--model=triplet", f"--data.target={own_clinic}", f"--data.frames={frames}", "--data.size=32"]
+    )
+    recipe.datamodule.plan(recipe.model.needs())
+    recipe.datamodule.load()
+    assert {tuple(take.stills.ravel()) for take in recipe.datamodule.train_takes} == {tuple(seen)}
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "words"),
+    [
+        ({"label": 1}, (), "are all of class 1"),
+        ({"label": lambda rows: (rows.index < 4) * 1}, (), "class 1: 2"),
+        ({"label": lambda rows: rows.index}, (), "different labels"),
+        ({"start": 0, "end": 1}, (), "one video for each task"),
+        ({"key_frames": "1 2 3"}, (), "five frame numbers"),
+        ({"key_frames": "1 2 3 4 999"}, (), "key frame 999"),
+        ({}, ("--data.covariates", "height"), "no column 'height'"),
+        ({}, ("--data.frames", "neutral"), "never differs"),
+        ({}, ("--data.window", 8), "no option --data.window"),
+    ],
+)
+def test_what_a_classifier_refuses(change, options, words, own_clinic, tmp_path):
+    edit(own_clinic, lambda rows: rows.assign(**change))
+    options = ("--data.target", own_clinic, *FACE_SVM, *options)
+    assert words in refused_stills(tmp_path / "run", *options, recipe="recipes/face_svm.yaml")
+
+
+def write_features(path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"subject": np.arange(120) // 2, "diagnosis": np.arange(120) // 2 % 2})
+    rows["split"] = np.array(["train", "dev", "test"])[rows["subject"] % 3]
+    rows = rows.assign(smile_a=rng.normal(3 * rows["diagnosis"]), smile_b=rng.normal(size=120), smile_c=1)
+    rows.loc[0, "smile_b"] = np.nan
+    rows.to_csv(path, index=False)
+    return path
+
+
+def fit_features(out, path, columns, *options):
+    target = ("--data.target", "FeatureTable", "--data.target.path", path, "--data.target.columns", columns)
+    return fit_stills(out, *target, "--data.label_column", "diagnosis", *options, recipe="recipes/face_svm.yaml")
+
+
+def test_ready_made_features_fit_test_and_predict_in_any_column_order(tmp_path):
+    run = fit_features(tmp_path / "run", features := write_features(tmp_path / "features.csv"), "*")
+    assert metrics(run)["variant"].startswith("3 ready-made features"), "the label is never a feature"
+    assert metrics(run)["recordings"]["pooled"]["auc"] > 0.9
+    assert len(json.loads((run / "split.json").read_text())["test"]) == 20
+    assert lightning("test", run, "--out", tmp_path / "again").status == 0
+    assert metrics(tmp_path / "again")["subjects"] == metrics(run)["subjects"]
+    edit(features, lambda rows: rows.query("split == 'test'")[["smile_c", "smile_b", "subject", "smile_a"]])
+    assert lightning("predict", run, features, "--out", tmp_path / "out").status == 0
+    assert table(tmp_path / "out/predictions.csv")["score"].equals(table(run / "predictions.csv")["score"])
+    edit(features, lambda rows: rows.drop(columns="smile_a"))
+    assert "smile_a" in refusal("predict", run, features, "--out", tmp_path / "other")
+
+
+def test_real_parkinsons_features_are_told_apart(real_data, tmp_path):
+    run = fit_features(tmp_path / "run", real_data / "park_smile/smile_features.csv", "smile_*")
+    assert metrics(run)["recordings"]["pooled"]["auc"] >= 0.84

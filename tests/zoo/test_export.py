@@ -1,0 +1,53 @@
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from lightning_zoo.runs.recipe import Recipe
+from zoo.clinics import fit_stills
+from zoo.studies import fit, lightning, refusal, table
+from zoo_data.loading import load_clips, tiles
+
+
+def exported(run, tmp_path):
+    """The model as a function, its metadata and the run's data."""
+    outcome = lightning("export", run, "--out", tmp_path / "model.onnx")
+    assert outcome.status == 0, outcome.err
+    assert b"lightning_zoo/" not in (tmp_path / "model.onnx").read_bytes()
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    recipe = Recipe("fit", "", ["--config", run / "config.yaml"])
+    recipe.datamodule.plan(recipe.model.needs())
+    recipe.datamodule.load()
+    metadata = {entry.key: entry.value for entry in onnx.load(tmp_path / "model.onnx").metadata_props}
+    return lambda faces: session.run(None, {"faces": faces})[0], metadata, recipe.datamodule
+
+
+@pytest.mark.parametrize("name", ["wsdaor", "cnn_lstm", "scn"])
+def test_exported_levels_match_the_runs_predictions(name, ward, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", ward, "--data.scale=-1:5", recipe=f"recipes/{name}.yaml")
+    model, metadata, data = exported(run, tmp_path)
+    video = data.test_videos[0]
+    clips = load_clips(tiles(video, range(len(video.timeline)), 16), 16)
+    expected = table(run / "predictions.csv").query("video == @video.name")["prediction"]
+    np.testing.assert_allclose(model(clips.frames.numpy())[clips.mask], expected, atol=1e-4)
+    assert metadata["input"].startswith("uint8 (batch, 16, 32, 32, 3)") and "from -1 to 5" in metadata["output"]
+    assert np.shape(json.loads(metadata["landmark_template"])) == (5, 2)
+    assert "never overwritten" in refusal("export", run, "--out", tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("name", ["action_units", "face_classifier", "triplet"])
+def test_exported_scores_of_stills_match_the_runs(name, clinic, coded, tmp_path):
+    options = ("--data.target", coded if name == "action_units" else clinic)
+    options += ("--model.linear=false", "--model.gamma=[0.001]") * (name == "triplet")
+    run = fit_stills(tmp_path / "run", *options, recipe=f"recipes/{name}.yaml")
+    model, _, data = exported(run, tmp_path)
+    faces = np.concatenate([take.pictures(take.stills) for take in data.test_takes])
+    np.testing.assert_allclose(model(faces).ravel(), table(run / "predictions.csv")["score"], atol=2e-3)
+
+
+def test_other_methods_are_refused(ward, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", ward, recipe="recipes/mir.yaml")
+    assert "not a neural network" in refusal("export", run, "--out", tmp_path / "model.onnx")
+    assert not (tmp_path / "model.onnx").exists()
