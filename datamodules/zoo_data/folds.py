@@ -42,7 +42,8 @@ def make_folds(
 
 def _by_stratum(names: list[str], strata: Mapping[str, float], rng: np.random.Generator) -> list[str]:
     """In random order within each stratum, with the strata from low to high."""
-    return [names[index] for index in np.lexsort([rng.random(len(names)), [strata[name] for name in names]])]
+    levels = np.array([strata[name] for name in names])
+    return [names[index] for index in np.lexsort([rng.random(len(names)), levels])]
 
 
 def _coarse(strata: Mapping[str, float], folds: int) -> Mapping[str, float]:
