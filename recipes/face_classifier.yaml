@@ -11,6 +11,7 @@ data:
   frames: apex
   reference: true
   batch_size: 16
+  source_batch_size: 32
   steps_per_epoch: 30
   augmentation: {flip: 0.5, zoom: 0.1, shift: 0.05, albumentations: {Rotate: {limit: 10, p: 1}}}
 trainer:

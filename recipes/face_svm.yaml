@@ -9,3 +9,4 @@ data:
   size: 64
   frames: apex
   reference: true
+  source_batch_size: 32

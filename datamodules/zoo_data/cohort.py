@@ -41,11 +41,7 @@ class Cohort:
     def require_usable(self, skip_unusable: bool) -> Self:
         if self.corpus.expects_unusable:  # dead links, and their identical placeholders, are normal here
             return self
-        if self.problems and not skip_unusable:
-            raise InputError(
-                f"{len(self.problems)} recording(s) of {self.corpus.name} cannot be used:{some_of(self.problems)}\n"
-                "Mend or remove them, or say --data.skip_unusable true to go on without."
-            )
+        require_none_unusable(self.corpus, self.problems, skip_unusable)
         first: dict[Path, tuple[Part, Recording]] = {}
         for part in PARTS:
             for recording, crops in self._readable(part):
@@ -81,3 +77,11 @@ class Cohort:
     def _readable(self, part: Part) -> list[tuple[Recording, Crops]]:
         crops = self.crops
         return [(recording, crops[recording]) for recording in self.recordings(part) if recording in crops]
+
+
+def require_none_unusable(corpus: Description, problems: list[str], skip_unusable: bool) -> None:
+    if problems and not skip_unusable:
+        raise InputError(
+            f"{len(problems)} recording(s) of {corpus.name} cannot be used:{some_of(problems)}\n"
+            "Mend or remove them, or say --data.skip_unusable true to go on without."
+        )

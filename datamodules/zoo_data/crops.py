@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo_data.cohort import Cohort
+from zoo_data.cohort import Cohort, require_none_unusable
 from zoo_data.corpus import PARTS, Description
 from zoo_data.errors import InputError
 from zoo_data.opening import open_corpus
@@ -56,13 +56,15 @@ class FaceCropDataModule(StillsDataModule):
             raise InputError(f"{target.name} has no covariate '{absent[0]}'. Change --data.covariates.")
         split = split_subjects(target, self.split_seed, self.val, self.test, stratified=True)
         self.cohort = cohort = Cohort(target, split)
-        self._classes((r.subject, class_of(r)) for r in cohort.recordings("train", "val"))
+        every_class = {class_of(recording) for recording in target.recordings}
+        self._classes(((r.subject, class_of(r)) for r in cohort.recordings("train", "val")), every_class)
         self.trained_on, self.chosen_on = cohort.people("train"), cohort.people("val")
         self.units_source: Description | None = None
         if self.source and needs.source and not target.columns:
             self.units_source = source = open_corpus(self.source).describe_stills(())
             coded_units(source, source.recordings, self.units)
-            self.require_unseen(people_in(source.recordings), f"is in the source, {source.name}")
+            self.source_people = people_in(source.recordings)
+            self.require_unseen(self.source_people, f"is in the source, {source.name}")
 
     def load(self) -> ClassTask:
         self.cohort = cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
@@ -74,6 +76,7 @@ class FaceCropDataModule(StillsDataModule):
             tasks=sorted({recording.task for recording in usable}),
             frames=self.frames if self.needs.key_frames and not target.columns else None,
             reference=self.reference and moving and self.needs.key_frames,
+            movement=self.needs.movement,
             columns=list(target.columns),
             labelling=self.labelling,
             supervision="recording",
@@ -83,13 +86,15 @@ class FaceCropDataModule(StillsDataModule):
             source=self.units_source.name if self.units_source else None,
             synthetic=target.synthetic,
         )
-        takes = class_takes(target.recordings, cohort.crops, task)
+        takes, unfit = class_takes(target.recordings, cohort.crops, task)
+        require_none_unusable(target, unfit, self.skip_unusable)
         train, val, self.test_takes = (
             [take for take in takes if take.subject in people] for people in (set(cohort.split[p]) for p in PARTS)
         )
         unlabelled = [f"{take.recording.name}: no label" for take in train + val if np.isnan(take.label)]
-        self.left_out = cohort.left_out + unlabelled
+        self.left_out = cohort.left_out + unfit + unlabelled
         self.train_takes, self.val_takes = ([t for t in own if not np.isnan(t.label)] for own in (train, val))
+        self._classes((take.subject, take.label) for take in self.train_takes + self.val_takes)
         commonest = Counter(take.label for take in self.train_takes + self.val_takes).most_common(1)[0][0]
         self.baseline = dict.fromkeys(("frames", "recordings", "subjects"), commonest)
         if not self.needs.all_at_once:
@@ -98,13 +103,14 @@ class FaceCropDataModule(StillsDataModule):
             self.sampler = kind(self.train_takes, self.augmentation)
         return task
 
-    def _classes(self, labels: Iterable[tuple[str, float]]) -> list[float]:
+    def _classes(self, labels: Iterable[tuple[str, float]], expected: Iterable[float] = ()) -> list[float]:
         """From each recording's person and label."""
         people = Counter(label for _, label in set(labels) if not np.isnan(label))
         whose = f"The training and validation people of {self.cohort.corpus.name}"
         if len(people) < 2:
             found = f"are all of class {next(iter(people)):g}" if people else "have no labels"
             raise InputError(f"{whose} {found}. A classifier needs two classes. Check --data.label_column.")
+        people.update({label: 0 for label in expected if not np.isnan(label)})
         if len(people) > MOST_CLASSES:
             raise InputError(
                 f"{whose} have {len(people)} different labels, and a classifier takes {MOST_CLASSES}. "

@@ -37,10 +37,15 @@ class Labelling:
     def _one_against_the_rest(self, corpus: Description, changes: dict[float | str, float]) -> dict[float | str, float]:
         classes = {_comparable(rating.label) for r in corpus.recordings for rating in r.ratings}
         positive = _comparable(str(self.positive))
-        if classes and positive not in classes:
+        if len(classes) > 1 and positive not in classes:
             raise InputError(
                 f"--data.positive {self.positive} is not a label of {corpus.name}. "
                 f"Choose one of: {', '.join(sorted(map(str, classes)))}."
+            )
+        if len(words := sorted(label for label in classes - {positive, *changes} if isinstance(label, str))) > 1:
+            raise InputError(
+                f"Beside {self.positive}, {corpus.name} has the labels {', '.join(words)}. If all count as 0, or some "
+                f"are to be left out, say so: --data.label_map '{{{words[0]}: 0, {words[1]}: null}}'."
             )
         return {label: float(label == positive) for label in classes} | changes
 

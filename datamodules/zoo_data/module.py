@@ -30,7 +30,7 @@ class PeopleDataModule(LightningDataModule, ABC):
         source: A corpus with frame labels to adapt from or, for a classifier, one with action units to start from.
         label_column: The manifest's column that holds the label.
         label_map: New values for labels, such as `{5: 4, 9: null}`. Null drops a label.
-        positive: The text label that counts as 1. All others count as 0.
+        positive: The text label that counts as 1. The other counts as 0.
         val: Validation people: a number, a share or a list. By default the corpus's own, else a fifth.
         test: Test people, likewise. With none, they train too and there is no test score.
         split_seed: Seed for choosing those people. By default the run's seed.

@@ -40,11 +40,13 @@ def split_subjects(
     for part, choice in choices.items():
         if isinstance(choice, list):
             parts |= dict.fromkeys(require_subjects(choice, part, corpus), part)
+    classes = strata(corpus) if stratified else {}
+    eligible = [name for name in shuffled if np.isfinite(classes.get(name, 0))] or shuffled
     for part, choice in choices.items():
         if not isinstance(choice, list):
-            free = [name for name in shuffled if name not in parts]
-            free = _in_proportion(free, strata(corpus)) if stratified else free
-            parts |= dict.fromkeys(free[: _count(choice, part, len(everyone))], part)
+            free = [name for name in eligible if name not in parts]
+            free = _in_proportion(free, classes) if stratified else free
+            parts |= dict.fromkeys(free[: _count(choice, part, len(eligible))], part)
 
     split = {part: [name for name in everyone if parts.get(name, "train") == part] for part in PARTS}
     empty = [part for part in PARTS if not split[part] and (part, test) != ("test", "none")]

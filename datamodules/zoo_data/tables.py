@@ -63,7 +63,7 @@ def _shows_decimal(cell: str, mark: str) -> bool:
 
 
 def _key(name: str) -> str:
-    return normalise(name).replace("_", "")
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", normalise(name))  # d_1_11 is not d_11_1
 
 
 def _name_and_note(header: str) -> tuple[str, str]:

@@ -1,17 +1,18 @@
 """A recording as classifiers and action-unit networks meet it: a few stills, or a row of features."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from zoo_data.alignment import align
 from zoo_data.corpus import Description, Recording
-from zoo_data.errors import InputError
+from zoo_data.errors import InputError, VideoError
 from zoo_data.key_frames import find_key_frames
 from zoo_data.labelled import frame_times
+from zoo_data.movement import TICKS_PER_SECOND, follow
 from zoo_data.store import Crops
-from zoo_data.task import ClassTask, KeyFrames
+from zoo_data.task import ClassTask, KeyFrames, UnitTask
 from zoo_data.terminal import progress_bar
 
 KEY_FRAMES: dict[KeyFrames, list[int]] = {
@@ -24,6 +25,8 @@ KEY_FRAMES: dict[KeyFrames, list[int]] = {
     "AOffN": [2, 3, 4],
     "NOnAOffN": [0, 1, 2, 3, 4],
 }
+NO_STILLS = np.empty((0, 1), int)
+SHORTEST_SECONDS = 1
 HIGHEST_INTENSITY = 5
 PRESENT = 2 / HIGHEST_INTENSITY  # a trace of an action unit counts as absent, as is usual for DISFA
 
@@ -34,7 +37,7 @@ class Take:
 
     recording: Recording
     crops: Crops | None = None
-    stills: np.ndarray = field(default_factory=lambda: np.empty((0, 1), int))
+    stills: np.ndarray = field(default_factory=NO_STILLS.copy)
     label: float = np.nan
     units: np.ndarray | None = None  # (stills, units), from 0 to 1, and NaN where not coded
 
@@ -58,24 +61,44 @@ def class_of(recording: Recording) -> float:
     return float(recording.ratings[0].label) if recording.ratings else np.nan
 
 
-def class_takes(recordings: Sequence[Recording], crops: Mapping[Recording, Crops], task: ClassTask) -> list[Take]:
-    """Of the recordings that show a face."""
+def class_takes(
+    recordings: Sequence[Recording], crops: Mapping[Recording, Crops], task: ClassTask
+) -> tuple[list[Take], list[str]]:
+    """Of the recordings that show a face. For each that is unfit for the task, the second list says why."""
     if task.columns:
-        return [Take(recording, label=class_of(recording)) for recording in recordings]
-    usable = _with_faces(recordings, crops)
-    if task.frames is None:
-        return [Take(recording, own, label=class_of(recording)) for recording, own in usable]
+        return [Take(recording, label=class_of(recording)) for recording in recordings], []
+    takes, problems = [], []
     with progress_bar() as bar:
-        return [
-            Take(recording, own, _stills(recording, own, task.frames, task.reference), class_of(recording))
-            for recording, own in bar.track(usable, description="Finding key frames")
-        ]
+        for recording, own in bar.track(_with_faces(recordings, crops), description="Following the faces"):
+            try:
+                recording = _moving(recording, own, task.tasks) if task.movement else recording
+                stills = _stills(recording, own, task.frames, task.reference) if task.frames else NO_STILLS
+                takes.append(Take(recording, own, stills, class_of(recording)))
+            except VideoError as error:
+                problems.append(str(error))
+    return takes, problems
+
+
+def _moving(recording: Recording, crops: Crops, tasks: list[str]) -> Recording:
+    """Under one of the known tasks."""
+    if follow(crops).seen.sum() < SHORTEST_SECONDS * TICKS_PER_SECOND:
+        raise VideoError(
+            f"{recording.name} shows a face for under {SHORTEST_SECONDS} s, too briefly to measure movement."
+        )
+    if recording.task in tasks:
+        return recording
+    if len(tasks) == 1 and not (recording.task and tasks[0]):
+        return replace(recording, task=tasks[0])
+    raise VideoError(
+        f"{recording.name} shows {f'the task {recording.task}' if recording.task else 'no named task'}, and movement "
+        f"is judged against others who did the same. In a manifest, name one of: {', '.join(tasks)}."
+    )
 
 
 def _stills(recording: Recording, crops: Crops, frames: KeyFrames, reference: bool) -> np.ndarray:
     if len(crops) == 1:
         if reference:
-            raise InputError(
+            raise VideoError(
                 f"{recording.name} is one picture, so it has no neutral frame to be compared with, as the run's "
                 "videos have. Give a video, or train with --data.reference false."
             )
@@ -90,26 +113,12 @@ def _stills(recording: Recording, crops: Crops, frames: KeyFrames, reference: bo
     return np.column_stack([chosen, np.full_like(chosen, keys[0])]) if reference else chosen[:, None]
 
 
-def highest_codes(corpus: Description, recordings: Sequence[Recording]) -> np.ndarray:
-    """For each of the corpus's units, in these recordings. It is -1 where none codes it."""
-    highest = np.full(len(corpus.action_units), -1.0)
-    for table in dict.fromkeys(recording.action_units for recording in recordings if recording.action_units):
-        if (wrong := np.argwhere((table.values < 0) | (table.values > HIGHEST_INTENSITY))).size:
-            row, column = wrong[0]
-            raise InputError(
-                f"{table.origin}, {table.unit} {table.at[row]:g}: AU{corpus.action_units[column]} is "
-                f"{table.values[row, column]:g}. Write 0 or 1, or an intensity up to 5, or nothing if it is not coded."
-            )
-        highest = np.fmax(highest, np.fmax.reduce(table.values, axis=0, initial=-1))
-    return highest
-
-
 def unit_takes(
-    recordings: Sequence[Recording], crops: Mapping[Recording, Crops], corpus: Description, units: Sequence[int]
+    recordings: Sequence[Recording], crops: Mapping[Recording, Crops], corpus: Description, task: UnitTask
 ) -> list[Take]:
-    """With every frame that shows a face and codes one of `units`. A unit that passes 1 is an intensity."""
-    full = np.where(highest_codes(corpus, recordings) > 1, HIGHEST_INTENSITY, 1)
-    columns = [corpus.action_units.index(unit) if unit in corpus.action_units else -1 for unit in units]
+    """With every frame that shows a face and codes one of the task's units."""
+    full = np.where(np.isin(corpus.action_units, task.intensities), HIGHEST_INTENSITY, 1)
+    columns = [corpus.action_units.index(unit) if unit in corpus.action_units else -1 for unit in task.units]
     takes = []
     for recording, own in _with_faces(recordings, crops):
         if recording.action_units:

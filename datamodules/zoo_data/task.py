@@ -24,6 +24,7 @@ class Needs:
     unlabelled_target: bool = False
     all_at_once: bool = False  # whole videos in one step, in place of sampled clips
     key_frames: bool = False
+    movement: bool = False  # each video is judged against others of its task
     triplets: bool = False
     takes_features: bool = False  # ready-made ones will do in place of faces
 
@@ -68,6 +69,7 @@ class ClassTask(BaseTask):
     tasks: list[str]
     frames: KeyFrames | None  # None where the method needs no stills
     reference: bool  # each still comes with its recording's neutral frame
+    movement: bool
     columns: list[str]  # of ready-made features
 
     def describe(self) -> str:
@@ -86,6 +88,7 @@ class UnitTask(BaseTask):
 
     kind: Kind = "units"
     units: list[int]
+    intensities: list[int]  # the units that are coded from 0 to 5, not as 0 or 1
 
     @property
     def names(self) -> list[str]:

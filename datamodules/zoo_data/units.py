@@ -12,7 +12,7 @@ from zoo_data.opening import open_corpus
 from zoo_data.splits import split_subjects
 from zoo_data.still_sampling import StillSampler
 from zoo_data.stills import StillsDataModule
-from zoo_data.takes import PRESENT, highest_codes, unit_takes
+from zoo_data.takes import HIGHEST_INTENSITY, PRESENT, unit_takes
 from zoo_data.task import Needs, UnitTask
 
 
@@ -27,14 +27,26 @@ class ActionUnitDataModule(StillsDataModule):
     def plan(self, needs: Needs) -> None:
         self.needs, target = needs, self.describe_target()
         self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
+        coded_units(target, target.recordings, None)  # refuses a wrong code wherever it stands
         self.learnt = coded_units(target, self.cohort.recordings("train"), self.units)
         self.trained_on, self.chosen_on = self.cohort.people("train"), self.cohort.people("val")
 
     def load(self) -> UnitTask:
         self.cohort = cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
         self.left_out, self.baseline, target = cohort.left_out, {"frames": 0.0}, cohort.corpus
+        task = UnitTask(
+            units=self.learnt,
+            intensities=intensities(target, cohort.recordings("train")),
+            labelling=self.labelling,
+            supervision="frame",
+            crop=self.crop,
+            fps=cohort.fps(),
+            target=target.name,
+            source=None,
+            synthetic=target.synthetic,
+        )
         self.train_takes, self.val_takes, self.test_takes = (
-            unit_takes(cohort.recordings(part), cohort.crops, target, self.learnt) for part in PARTS
+            unit_takes(cohort.recordings(part), cohort.crops, target, task) for part in PARTS
         )
         for role, takes in [("training", self.train_takes), ("validation", self.val_takes)]:
             codes = np.concatenate([np.empty((0, len(self.learnt))), *(t.units for t in takes if t.units is not None)])
@@ -44,16 +56,7 @@ class ActionUnitDataModule(StillsDataModule):
                     "Add people, or change the split."
                 )
         self.sampler = StillSampler(self.train_takes, self.augmentation)
-        return UnitTask(
-            units=self.learnt,
-            labelling=self.labelling,
-            supervision="frame",
-            crop=self.crop,
-            fps=cohort.fps(),
-            target=target.name,
-            source=None,
-            synthetic=target.synthetic,
-        )
+        return task
 
 
 def without_labels(corpus: Description) -> Description:
@@ -63,7 +66,7 @@ def without_labels(corpus: Description) -> Description:
 
 
 def coded_units(corpus: Description, recordings: Sequence[Recording], asked: Sequence[int] | None) -> list[int]:
-    highest = highest_codes(corpus, recordings)
+    highest = _highest_codes(corpus, recordings)
     if not (coded := [unit for unit, code in zip(corpus.action_units, highest, strict=True) if code >= 0]):
         raise InputError(
             f"{corpus.name} codes no action units. Add columns such as AU12 to its frame_labels tables or, for "
@@ -72,3 +75,23 @@ def coded_units(corpus: Description, recordings: Sequence[Recording], asked: Seq
     if absent := sorted(set(asked or ()) - set(coded)):
         raise InputError(f"{corpus.name} does not code AU{absent[0]}. Choose --data.units from {coded}.")
     return sorted({int(unit) for unit in asked or coded})
+
+
+def intensities(corpus: Description, recordings: Sequence[Recording]) -> list[int]:
+    return [
+        unit for unit, code in zip(corpus.action_units, _highest_codes(corpus, recordings), strict=True) if code > 1
+    ]
+
+
+def _highest_codes(corpus: Description, recordings: Sequence[Recording]) -> np.ndarray:
+    """For each of the corpus's units, in these recordings. It is -1 where none codes it."""
+    highest = np.full(len(corpus.action_units), -1.0)
+    for table in dict.fromkeys(recording.action_units for recording in recordings if recording.action_units):
+        if (wrong := np.argwhere((table.values < 0) | (table.values > HIGHEST_INTENSITY))).size:
+            row, column = wrong[0]
+            raise InputError(
+                f"{table.origin}, {table.unit} {table.at[row]:g}: AU{corpus.action_units[column]} is "
+                f"{table.values[row, column]:g}. Write 0 or 1, or an intensity up to 5, or nothing if it is not coded."
+            )
+        highest = np.fmax(highest, np.fmax.reduce(table.values, axis=0, initial=-1))
+    return highest

@@ -57,7 +57,8 @@ def class_tables(takes: Sequence[Take], verdicts: Sequence[Verdict], task: Class
     stills = rows.loc[rows.index.repeat([len(verdict.scores) for verdict in verdicts])].reset_index(drop=True)
     people = rows.groupby("subject", sort=False)
     subjects = people["label"].first().where(people["label"].nunique() == 1).reset_index()
-    missing = [" ".join(name for name in task.tasks if name and name not in set(own)) for _, own in people["task"]]
+    done = [set(own) for _, own in people["task"]]
+    missing = [" ".join(name for name in task.tasks if name and name not in own and any(own)) for own in done]
     return {
         "frames": stills.join(decided(np.concatenate([verdict.scores for verdict in verdicts]), task.classes)),
         "recordings": rows.join(decided(scores, task.classes)),

@@ -4,11 +4,11 @@ import math
 
 from zoo_data.movement import TICKS_PER_SECOND, Slope, Trace, follow, strongest_episode
 from zoo_data.store import Crops
+from zoo_data.takes import SHORTEST_SECONDS
 
 MEASURES = ("amplitude", "onset_speed", "offset_speed", "blink_rate")
 # In crop widths. Less is the flow's own noise, which says that the face is still but has no speed.
 SMALLEST_MOVEMENT = 0.0005
-SHORTEST_SECONDS = 1
 LOW, HIGH = 0.2, 0.8  # a slope is timed between these shares of its height
 
 

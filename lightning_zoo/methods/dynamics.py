@@ -1,6 +1,7 @@
 """Hypomimia from how far and how fast a face moves, and how often it blinks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,8 @@ from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.inner_loop import Scaling, inner_folds, mean_auc, one_against_all
-from zoo_data.errors import InputError
 from zoo_data.takes import Take
-from zoo_data.terminal import progress_bar
+from zoo_data.task import Needs
 
 # One wild measure, such as that of a tracking slip, must not outweigh a person's other tasks.
 MOST_DEVIATIONS = 4
@@ -37,6 +37,9 @@ class Dynamics(SolvedClassifier):
     def __init__(self, c: PositiveFloat = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.c = float(c)
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), movement=True)
 
     def build(self) -> None:
         pass
@@ -79,21 +82,9 @@ class Dynamics(SolvedClassifier):
 
     def _measure(self, takes: Sequence[Take]) -> tuple[np.ndarray, np.ndarray]:
         """Each take's measures, and the number of its task."""
-        known, rows = self.task.tasks, []
-        tasks = [take.recording.task or (known[0] if len(known) == 1 else "") for take in takes]
-        with progress_bar() as bar:
-            for take, task in zip(bar.track(takes, description="Measuring movement"), tasks, strict=True):
-                assert take.crops is not None
-                if task not in known and any(known):
-                    raise InputError(
-                        f"{take.recording.name} shows {f'the task {task}' if task else 'no named task'}, and movement "
-                        f"is judged against others who did the same. In a manifest, name one of: {', '.join(known)}."
-                    )
-                rows.append(summarise(take.crops))
-                if np.isnan(list(rows[-1].values())).all():
-                    raise InputError(f"{take.recording.name} shows a face too briefly to measure its movement.")
-        numbers = np.array([known.index(task) if task in known else 0 for task in tasks])
-        return pd.DataFrame(rows)[list(MEASURES)].to_numpy(), numbers
+        rows = [summarise(take.crops) for take in takes if take.crops]
+        tasks = [self.task.tasks.index(take.recording.task) for take in takes]
+        return pd.DataFrame(rows)[list(MEASURES)].to_numpy(), np.array(tasks)
 
 
 def _scaled(model: Arrays, measures: np.ndarray, tasks: np.ndarray) -> np.ndarray:

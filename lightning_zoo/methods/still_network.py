@@ -23,6 +23,7 @@ from zoo_data.task import Needs
 
 # The dense layers between each of the paper's embeddings and its outputs. Other backbones have none.
 HIDDEN = {"vggface2": [1024], "resnet50": [1024], "vgg8": [64, 32], "vgg8_wide": [512, 256, 128, 64, 32]}
+FROM_SCRATCH = ("resnet7", "vgg8", "vgg8_wide")
 
 
 class StillNetwork(Network):
@@ -30,7 +31,7 @@ class StillNetwork(Network):
 
     Args:
         backbone: resnet7, vgg8, vgg8_wide, vggface2 (a ResNet-50 with that data set's pixel order) or a timm model.
-        weights: pretrained (timm models only), random or a file.
+        weights: pretrained (timm models only), random or a file. By default the paper's small networks are random.
         freeze: Percent of a ResNet's blocks that stay fixed, along with its stem. 100 fixes any backbone.
     """
 
@@ -39,12 +40,13 @@ class StillNetwork(Network):
     def __init__(
         self,
         backbone: str = "resnet7",
-        weights: Weights = "random",
+        weights: Weights | None = None,
         freeze: Literal[0, 25, 50, 75, 100] = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.backbone_name, self.weights, self.frozen = backbone, weights, freeze
+        self.backbone_name, self.frozen = backbone, freeze
+        self.weights: Weights = weights or ("random" if backbone in FROM_SCRATCH else "pretrained")
 
     def fetch_weights(self, size: int) -> None:
         build_backbone(self.backbone_name, size, self.weights)
@@ -77,7 +79,7 @@ class StillNetwork(Network):
         return {"penalty": network.penalty()} if isinstance(network, VGG8) else {}
 
     def embed(self, clips: Clips) -> Tensor:
-        """(stills, features): each still's embedding or, if it comes with a neutral frame, each feature's distance from that.
+        """(stills, features): each still's embedding or, with a neutral frame, each feature's distance from that.
 
         Which way a feature moves tells the task. How far it moves tells hypomimia, whatever the task.
         """

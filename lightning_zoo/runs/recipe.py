@@ -27,6 +27,7 @@ from zoo_data.opening import readers
 PACKAGE = Path(__file__).parent.parent
 # Inside the package in a wheel, and beside it in a checkout.
 RECIPES = PACKAGE / "recipes" if (PACKAGE / "recipes").is_dir() else PACKAGE.parent / "recipes"
+CONFIG = ("--config", "-c")
 READ_AHEAD = ("--config=", "--plugin=", "--model=", "--model.class_path=")
 
 
@@ -122,7 +123,7 @@ def _method_name(arguments: list[str]) -> str:
     for option, value in pairwise(arguments):
         if option in ("--model", "--model.class_path"):
             model = value
-        elif option in ("--config", "-c"):
+        elif option in CONFIG:
             named = read_recipe(Path(value)).get("model")
             model = (named.get("class_path") if isinstance(named, dict) else named) or model
     return str(model).rpartition(".")[2]
@@ -134,7 +135,7 @@ def _plugins(arguments: list[str]) -> list[Path]:
     for option, value in pairwise(arguments):
         if option == "--plugin":
             files.append(value)
-        elif option in ("--config", "-c"):
+        elif option in CONFIG:
             named = read_recipe(Path(value)).get("plugin") or []
             files += named if isinstance(named, list) else [named]
     return list(dict.fromkeys(Path(str(file)).absolute() for file in files))
@@ -154,10 +155,12 @@ def _with_shipped_recipes(arguments: list[str]) -> list[str]:
         for argument in arguments
         for part in (argument.split("=", 1) if argument.startswith(READ_AHEAD) else [argument])
     ]
-    for index, argument in enumerate(split[1:], 1):
-        if split[index - 1] in ("--config", "-c") and not (path := Path(argument)).exists():
-            shipped = RECIPES.parent / path
-            if path.parts[:1] != ("recipes",) or not shipped.is_file():
-                raise InputError(f"There is no recipe {argument}. `lightning list` shows those that ship.")
-            split[index] = str(shipped)
-    return split
+    return [str(find_recipe(own)) if before in CONFIG else own for before, own in pairwise(["", *split])]
+
+
+def find_recipe(file: str) -> Path:
+    if (path := Path(file)).exists():
+        return path
+    if path.parts[:1] != ("recipes",) or not (RECIPES.parent / path).is_file():
+        raise InputError(f"There is no recipe {file}. `lightning list` shows those that ship.")
+    return RECIPES.parent / path

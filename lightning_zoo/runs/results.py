@@ -12,7 +12,7 @@ from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.methods.base import Method
 from lightning_zoo.runs.folder import FORMAT, write_json
 from zoo_data.corpus import Description
-from zoo_data.task import Task
+from zoo_data.task import ClassTask, Task
 from zoo_data.terminal import console, some_of
 
 HEADINGS = {
@@ -41,6 +41,7 @@ def about(method: Method, tested_on: Description) -> dict[str, Any]:
         "trained_on": task.target,
         "source": task.source,
         **({"scale": str(task.scale)} if isinstance(task, Task) else {}),
+        **({"classes": task.classes} if isinstance(task, ClassTask) else {}),
         "tested_on": tested_on.name,
         "synthetic": tested_on.synthetic,
     }

@@ -27,7 +27,7 @@ def score_classes(
     """Write the tables and plots, and return the scores. A baseline on covariates learns from the `known` takes."""
     task, verdicts = method.task, method.judge(takes)
     tables = tables_of(takes, verdicts, task)
-    metrics: dict[str, Any] = {"classes": task.classes, "people": len(tables["subjects"]), "notes": notes(tables)}
+    metrics: dict[str, Any] = {"people": len(tables["subjects"]), "notes": notes(tables)}
     for unit in ["frames"] * bool(task.frames) + ["recordings", "subjects"]:
         if count := int(tables[unit]["label"].count()):
             unchanging = dict.fromkeys(score_columns(task.classes).values(), 0) | {"prediction": constants[unit]}

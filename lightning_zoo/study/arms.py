@@ -9,8 +9,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from lightning_zoo.runs.folder import read_recipe
-from lightning_zoo.runs.recipe import Recipe
-from lightning_zoo.study.design import ArmDesign, Design, Option, find_recipe, typed
+from lightning_zoo.runs.recipe import Recipe, find_recipe
+from lightning_zoo.study.design import ArmDesign, Design, Option, typed
 from zoo_data.errors import InputError
 from zoo_data.terminal import console
 

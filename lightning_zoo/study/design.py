@@ -13,16 +13,12 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from lightning_zoo.runs.folder import read_recipe
-from lightning_zoo.runs.recipe import _with_shipped_recipes
+from lightning_zoo.runs.recipe import find_recipe
 from zoo_data.errors import InputError
 
 # An option of `fit`, without its dashes, and its value as it would be typed.
 Option = tuple[str, str]
 Values = Annotated[list[Any], Field(min_length=2)]
-
-
-def find_recipe(file: str) -> Path:
-    return Path(_with_shipped_recipes(["--config", file])[1])
 
 
 def typed(value: Any) -> str:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import yaml
 from omegaconf import OmegaConf
 
-from lightning_zoo.runs.folder import RunFolder, write_json, write_text
+from lightning_zoo.runs.folder import FORMAT, RunFolder, write_json, write_text
 from lightning_zoo.runs.loggers import lasting_id
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
@@ -19,7 +19,6 @@ from lightning_zoo.study.passes import Trial
 from lightning_zoo.study.worker import RECIPE
 from zoo_data.files import digest
 
-FORMAT = 1
 INDEX, RUNS = "study.json", "runs"
 Status = Literal["waiting", "running", "finished", "failed"]
 SETTLED = ("finished", "failed")

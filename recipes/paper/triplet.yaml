@@ -18,6 +18,7 @@ data:
   units: [1, 2, 4, 5, 6, 12, 25, 26]
   source_batch_size: 128
   batch_size: 32
+  steps_per_epoch: 31
   augmentation: {flip: 0, albumentations: {Rotate: {limit: 10, p: 1}}}
 trainer:
   max_epochs: 200

@@ -60,3 +60,13 @@ def write_coded(folder):
         folder / "manifest.csv", index=False
     )
     return folder / "manifest.csv"
+
+
+def write_features(path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"subject": np.arange(120) // 2, "diagnosis": np.arange(120) // 2 % 2})
+    rows["split"] = np.array(["train", "dev", "test"])[rows["subject"] % 3]
+    rows = rows.assign(smile_a=rng.normal(3 * rows["diagnosis"]), smile_b=rng.normal(size=120), smile_c=1)
+    rows.loc[0, "smile_b"] = np.nan
+    rows.to_csv(path, index=False)
+    return path

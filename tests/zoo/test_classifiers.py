@@ -8,8 +8,9 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from lightning_zoo.runs.recipe import Recipe
-from zoo.clinics import fit_stills, refused_stills
+from zoo.clinics import film, fit_stills, refused_stills, write_features
 from zoo.studies import edit, lightning, metrics, refusal, table
+from zoo_data.corpora import FeatureTable, SyntheticFaces
 
 FACE_SVM = ("--model.backbone", "resnet7", "--model.weights", "random")
 
@@ -96,6 +97,12 @@ def test_a_manifest_may_give_the_key_frames(frames, seen, own_clinic):
         ({"label": 1}, (), "are all of class 1"),
         ({"label": lambda rows: (rows.index < 4) * 1}, (), "class 1: 2"),
         ({"label": lambda rows: rows.index}, (), "different labels"),
+        ({"label": lambda rows: rows["label"].where(rows["subject"] != "p5", 2)}, (), "class 2: 0"),
+        (
+            {"label": lambda rows: np.array(["PD", "HC", "unsure"])[rows.index % 3]},
+            ("--data.positive", "PD"),
+            "hc, unsure",
+        ),
         ({"start": 0, "end": 1}, (), "one video for each task"),
         ({"key_frames": "1 2 3"}, (), "five frame numbers"),
         ({"key_frames": "1 2 3 4 999"}, (), "key frame 999"),
@@ -110,14 +117,42 @@ def test_what_a_classifier_refuses(change, options, words, own_clinic, tmp_path)
     assert words in refused_stills(tmp_path / "run", *options, recipe="recipes/face_svm.yaml")
 
 
-def write_features(path):
-    rng = np.random.default_rng(0)
-    rows = pd.DataFrame({"subject": np.arange(120) // 2, "diagnosis": np.arange(120) // 2 % 2})
-    rows["split"] = np.array(["train", "dev", "test"])[rows["subject"] % 3]
-    rows = rows.assign(smile_a=rng.normal(3 * rows["diagnosis"]), smile_b=rng.normal(size=120), smile_c=1)
-    rows.loc[0, "smile_b"] = np.nan
-    rows.to_csv(path, index=False)
-    return path
+def test_a_final_model_holds_nobody_out(clinic, tmp_path):
+    run = fit_stills(tmp_path / "run", "--data.target", clinic, "--data.test", "none")
+    assert "subjects" not in metrics(run) and (run / "report.html").exists()
+
+
+def test_people_without_a_label_are_not_drawn_for_testing(own_clinic, tmp_path):
+    edit(own_clinic, lambda rows: rows.assign(label=rows["label"].where(rows.index // 2 % 7 > 0)).drop(columns="split"))
+    run = fit_stills(tmp_path / "run", "--data.target", own_clinic, "--data.test", 2)
+    assert sorted(table(run / "subjects.csv")["label"]) == [0, 1]
+
+
+def test_a_cohort_of_controls_can_be_tested(own_clinic, tmp_path):
+    edit(own_clinic, lambda rows: rows.assign(label=rows["label"].map({0: "HC", 1: "PD"})))
+    run = fit_stills(tmp_path / "run", "--data.target", own_clinic, "--data.positive", "PD")
+    edit(own_clinic, lambda rows: rows.query("label == 'HC'"))
+    assert lightning("test", run, "--data.target", own_clinic, "--out", tmp_path / "out").status == 0
+    assert table(tmp_path / "out/subjects.csv")["label"].tolist() == [0, 0]
+    assert metrics(tmp_path / "out")["subjects"]["pooled"]["auc"] is None
+
+
+def test_one_short_video_does_not_cost_the_others_their_scores(classified, own_clinic, tmp_path):
+    film(SyntheticFaces("tasks", people=1).describe().recordings[0], own_clinic.parent / "p5_smile.mp4", 9)
+    assert "too briefly" in refused_stills(tmp_path / "run", "--data.target", own_clinic)
+    run = fit_stills(tmp_path / "run", "--data.target", own_clinic, "--data.skip_unusable", "true")
+    assert metrics(run)["notes"] == ["p5 is scored without: smile"]
+    assert "p5_smile.mp4" in refusal("predict", classified, own_clinic, "--out", tmp_path / "out")
+    assert len(table(tmp_path / "out/predictions.csv")) == 27
+
+
+@pytest.mark.parametrize(
+    ("columns", "found"),
+    [("smile_*", ("smile_a",)), ("d_*", ("d_11_1", "d_1_11")), ("Smile A, d_1_11", ("d_1_11", "smile_a"))],
+)
+def test_feature_columns_as_people_name_them(columns, found, tmp_path):
+    (tmp_path / "features.csv").write_text("subject,Smile A,d_1_11,d_11_1\n007,1,2,3\n")
+    assert FeatureTable(tmp_path / "features.csv", columns).describe_stills(()).columns == found
 
 
 def fit_features(out, path, columns, *options):
@@ -130,7 +165,7 @@ def test_ready_made_features_fit_test_and_predict_in_any_column_order(tmp_path):
     assert metrics(run)["variant"].startswith("3 ready-made features"), "the label is never a feature"
     assert metrics(run)["recordings"]["pooled"]["auc"] > 0.9
     assert len(json.loads((run / "split.json").read_text())["test"]) == 20
-    assert lightning("test", run, "--out", tmp_path / "again").status == 0
+    assert lightning("test", run, "--data.target", features, "--out", tmp_path / "again").status == 0
     assert metrics(tmp_path / "again")["subjects"] == metrics(run)["subjects"]
     edit(features, lambda rows: rows.query("split == 'test'")[["smile_c", "smile_b", "subject", "smile_a"]])
     assert lightning("predict", run, features, "--out", tmp_path / "out").status == 0

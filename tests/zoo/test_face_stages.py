@@ -47,6 +47,7 @@ def test_parameter_counts(backbone, freeze, outputs, in_backbone, in_all, coded)
     options = [
         f"--model.backbone={backbone}",
         f"--model.freeze={freeze}",
+        "--model.weights=random",
         f"--data.size={224 if 'vgg8' in backbone else 32}",
     ]
     method = loaded("--model=action_units", f"--data.target={coded}", *options).model
@@ -145,7 +146,15 @@ def test_a_test_person_may_not_be_in_the_source_or_an_earlier_stage(own_clinic, 
 
 def test_init_from_reuses_a_trained_stage(clinic, coded, tmp_path):
     stage = fit_stills(tmp_path / "units", "--data.target", coded, recipe=UNITS)
-    options = ("--data.target", clinic, "--model.backbone", "resnet7", "--model.init_from", stage)
+    options = (
+        "--data.target",
+        clinic,
+        "--model.backbone",
+        "resnet7",
+        "--model.standardise=true",
+        "--model.init_from",
+        stage,
+    )
     ours, theirs = (
         checkpoint(run)["state_dict"]
         for run in (fit_stills(tmp_path / "run", *options, recipe="recipes/face_svm.yaml"), stage)
@@ -158,3 +167,18 @@ def test_all_stages_run_on_two_processes(clinic, coded, tmp_path):
     outcome = lightning_process(*stills_arguments(tmp_path / "run", *options, recipe=TRIPLET))
     assert outcome.status == 0 and "Warning" not in outcome.err, outcome.err
     assert metrics(tmp_path / "run")["recordings"]["count"] == 8
+
+
+def test_a_code_means_the_same_in_training_and_testing(coded, tmp_path):
+    manifest = shutil.copytree(coded.parent, tmp_path / "coded") / coded.name
+    edit(manifest.parent / "u0.csv", lambda rows: rows.assign(AU12=1))
+    run = fit_stills(tmp_path / "run", "--data.target", manifest, "--data.test", "[u0]", recipe=UNITS)
+    assert lightning("test", run, "--out", tmp_path / "again").status == 0
+    for folder in (run, tmp_path / "again"):
+        assert set(table(folder / "predictions.csv").query("unit == 'AU12'")["label"]) == {0}
+
+
+def test_a_backbone_is_not_fed_other_pixels_than_it_learnt_from(clinic, coded, tmp_path):
+    stage = fit_stills(tmp_path / "units", "--data.target", coded, recipe=UNITS)
+    options = ("--data.target", clinic, "--model.init_from", stage, "--model.standardise", "false")
+    assert "--model.standardise true" in refused_stills(tmp_path / "run", *options, recipe=TRIPLET)

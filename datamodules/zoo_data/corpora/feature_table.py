@@ -14,6 +14,7 @@ from zoo_data.errors import InputError
 from zoo_data.tables import Table, normalise, read_table
 
 NEVER_FEATURES = ("subject", "video", "split", "task", "label")
+WILDCARD = "anythingatall"  # stands in for * while a pattern is spelt as the headers are
 
 
 class FeatureTable(Corpus):
@@ -21,7 +22,7 @@ class FeatureTable(Corpus):
 
     Args:
         path: The table.
-        columns: The features: a name, a pattern such as `smile_*`, or a list of them.
+        columns: The features: a name, a pattern such as `smile_*`, or several, in a list or between commas.
         label_column: The column that holds the class.
         synthetic: The features come from simulated faces, which every score should say.
     """
@@ -71,9 +72,9 @@ class FeatureTable(Corpus):
         barred = {normalise(name) for name in (*NEVER_FEATURES, self.label_column)}
         free = [header for header in table.headers if normalise(header) not in barred]
         chosen = set[str]()
-        for pattern in [self.columns] if isinstance(self.columns, str) else self.columns:
-            named = [name for name in free if "*" not in pattern and normalise(name) == normalise(pattern)]
-            if not (found := named or [name for name in free if fnmatchcase(name.casefold(), pattern.casefold())]):
+        for pattern in self.columns.split(",") if isinstance(self.columns, str) else self.columns:
+            spelt = normalise(pattern.replace("*", WILDCARD)).replace(WILDCARD, "*")
+            if not (found := [name for name in free if fnmatchcase(normalise(name), spelt)]):
                 raise InputError(
                     f"No feature column of {self.path} matches '{pattern}'. It has: {', '.join(free)[:300]}"
                 )
