@@ -12,7 +12,7 @@ from benchmarks.speed.setting import Setting
 def prepare(setting: Setting) -> None:
     faces.prepare(setting)
     if not setting.run:  # how well it has learnt does not change its speed
-        brief = "--trainer.max_epochs=1", "--data.steps_per_epoch=2"
+        brief = "--data.target=SyntheticFaces", "--data.target.people=6", "--trainer.max_epochs=1"
         lightning_zoo.fit("--config=recipes/refmil.yaml", f"--out={setting.scratch / 'refmil'}", *brief)
 
 
