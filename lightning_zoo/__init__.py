@@ -1,5 +1,6 @@
 """Read pain and hypomimia from face video. Each command of `lightning` is a function here."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from lightning_zoo.commands.report import report
     from lightning_zoo.commands.test import test
     from lightning_zoo.plugins import load_plugins
+
+# On Linux, huge pages spare a large network's activations millions of page faults. Torch reads this when it starts.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 __all__ = [
     "check_method",
