@@ -1,17 +1,22 @@
-"""How do runs score a clip that is painful throughout, with no calm footage beside it? Arguments are run folders."""
+"""How do runs score a clip that is painful throughout, with no calm footage beside it?
+
+Arguments are run folders, such as the folds of one arm, and the last line pools them.
+"""
 
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 import lightning_zoo
+from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.recipe import Recipe
 from zoo_data.labelled import Video
 
-PAINFUL, FEWEST_FRAMES, PAINLESS_BELOW = 4, 10, 0.5
+PAINFUL, FEWEST_FRAMES, PAINLESS_BELOW = 4, 10, 1
 
 
 def test_videos(run: Path) -> list[Video]:
@@ -21,23 +26,49 @@ def test_videos(run: Path) -> list[Video]:
     return recipe.datamodule.test_videos
 
 
-def score_alone(run: Path, video: Video, frames: np.ndarray) -> float:
-    with tempfile.TemporaryDirectory() as clip:
-        for number, crop in enumerate(video.crops.read(np.flatnonzero(frames))):
-            cv2.imwrite(f"{clip}/{number}.png", crop[..., ::-1])
-        return lightning_zoo.predict(run, clip, face="cropped")["prediction"].mean()
+def write_clip(video: Video, frames: np.ndarray, scratch: str) -> str:
+    clip = tempfile.mkdtemp(dir=scratch)
+    for number, crop in enumerate(video.crops.read(np.flatnonzero(frames))):
+        cv2.imwrite(f"{clip}/{number}.png", crop[..., ::-1])
+    return clip
+
+
+def score_clips(run: Path, scratch: str) -> dict[str, list[float]]:
+    def score(clip: str, reference: str | None = None) -> float:
+        return lightning_zoo.predict(run, clip, face="cropped", reference=reference)["prediction"].mean()
+
+    videos, scores, calm_clips = test_videos(run), defaultdict(list), {}
+    referenced = Trained.open(run).method().takes_reference
+    for video in videos:
+        if not video.labels.any():
+            calm_clips[video.subject] = write_clip(video, video.labels == 0, scratch)
+            scores["calm videos"].append(score(calm_clips[video.subject]))
+    for video in videos:
+        if (painful := video.labels >= PAINFUL).sum() >= FEWEST_FRAMES:
+            clip = write_clip(video, painful, scratch)
+            scores["painful clips"].append(score(clip))
+            if referenced and video.subject in calm_clips:
+                scores["painful clips with --reference"].append(score(clip, calm_clips[video.subject]))
+    return scores
+
+
+def summary(scores: dict[str, list[float]]) -> str:
+    return "; ".join(
+        f"{len(own)} {kind}, mean {np.mean(own):.1f}, lowest {min(own):.1f}, "
+        f"{np.less(own, PAINLESS_BELOW).sum()} below {PAINLESS_BELOW}"
+        for kind, own in scores.items()
+    )
 
 
 def main(runs: list[Path]) -> None:
+    pooled = defaultdict(list)
     for run in runs:
-        videos = test_videos(run)
-        cuts = [(video, video.labels >= PAINFUL) for video in videos]
-        painful = np.array([score_alone(run, *cut) for cut in cuts if cut[1].sum() >= FEWEST_FRAMES])
-        calm = [score_alone(run, video, video.labels == 0) for video in videos if not video.labels.any()]
-        print(
-            f"{run.name}: {len(painful)} painful clips, mean {painful.mean():.1f}, lowest {painful.min():.1f}, "
-            f"{(painful < PAINLESS_BELOW).sum()} scored painless; {len(calm)} calm videos, mean {np.mean(calm):.1f}"
-        )
+        with tempfile.TemporaryDirectory() as scratch:
+            scores = score_clips(run, scratch)
+        print(f"{run.name}: {summary(scores)}")
+        for kind, own in scores.items():
+            pooled[kind] += own
+    print(f"all: {summary(pooled)}")
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ class Video:
     bags: tuple[Bag, ...] = ()
     landmarks: FrameTable | None = None  # the corpus's own
     path: Path | None = None  # None for drawn footage
+    known_calm: bool = False  # the user vouches for it, as the person's reference
 
     @classmethod
     def of(cls, recording: Recording, crops: Crops, fps: float | None, rating_covers: str | None = None) -> Self:

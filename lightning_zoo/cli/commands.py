@@ -53,9 +53,16 @@ def run_predict(arguments: list[str]) -> None:
     parser.add_argument("--face", help="largest (the default), left, right, X,Y@TIME or cropped")
     parser.add_argument("--fps", type=float, help="of folders of frames; by default that of the training data")
     parser.add_argument("--overlay", action="store_true", help="also write a video with the box, level and trace")
+    parser.add_argument("--reference", metavar="VIDEO", help="a recording in which the same person is calm throughout")
     known = parser.parse_intermixed_args(arguments)
     lightning_zoo.predict(
-        known.run, *known.videos, out=known.out, face=known.face, fps=known.fps, overlay=known.overlay
+        known.run,
+        *known.videos,
+        out=known.out,
+        face=known.face,
+        fps=known.fps,
+        overlay=known.overlay,
+        reference=known.reference,
     )
 
 

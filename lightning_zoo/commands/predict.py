@@ -1,6 +1,6 @@
 """`lightning predict`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from zoo_data.corpora import FeatureTable, Manifest
 from zoo_data.corpus import Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
+from zoo_data.labelled import Video
 from zoo_data.opening import Cropped, crop_recordings
 from zoo_data.takes import class_takes
 from zoo_data.task import BaseTask, ClassTask
@@ -41,6 +42,7 @@ def predict(
     face: str | None = None,
     fps: float | None = None,
     overlay: bool = False,
+    reference: str | Path | None = None,
 ) -> pd.DataFrame:
     """Score every frame. Returns the rows of all the CSV files, with a `video` column in front.
 
@@ -53,6 +55,7 @@ def predict(
         face: Whom to follow: largest, left, right, X,Y@TIME or cropped. It overrules a manifest's choice.
         fps: The rate of folders of frames. By default that of the training data.
         overlay: Also write each video with its box, level and trace.
+        reference: A video, folder of frames or image in which the same person is calm throughout.
     """
     if not videos or (overlay and not out) or (fps is not None and not 0 < fps < np.inf):
         raise InputError("Name at least one video, a positive --fps if any, and --out for an overlay.")
@@ -60,20 +63,27 @@ def predict(
     task, folder = method.task, Path(out) if out else None
     if overlay and not isinstance(method, IntensityMethod):
         raise InputError(f"An overlay shows a level for each frame, which {method.entry.name} does not give.")
+    if reference is not None and not (isinstance(method, IntensityMethod) and method.takes_reference):
+        raise InputError(
+            f"This {method.entry.name} run does not compare frames with a calm face, so it cannot use --reference. "
+            "Leave that out, or train refmil."
+        )
     if folder:
         require_free(folder, tuple(FILES.values()) if isinstance(method, Classifier) else ())
         folder.mkdir(parents=True, exist_ok=True)
     recordings = tuple(recording for given in videos for recording in _recordings(given, task, face, fps))
+    calm = None if reference is None else _reference(reference, videos, recordings, task, face, fps)
     cropped = Cropped({}, []) if recordings[0].features is not None else crop_recordings(recordings, task.crop)
 
     if isinstance(method, Classifier):
-        takes = class_takes(recordings, cropped.crops, method.task)
+        takes, unfit = class_takes(recordings, cropped.crops, method.task)
+        cropped.problems.extend(unfit)
         rows, summary = classify(method, takes, folder) if takes else (pd.DataFrame(), [])
     elif isinstance(method, ActionUnits):
         rows, summary = trace_units(method, cropped.crops, folder)
     else:
         assert isinstance(method, IntensityMethod)
-        rows, summary = trace_levels(method, cropped.crops, folder, overlay)
+        rows, summary = trace_levels(method, cropped.crops, folder, overlay, calm)
     if folder and summary:
         made_up = " It has seen synthetic faces only." if task.synthetic else ""
         console().print("\n".join([f"{method.entry.name}: {task.describe()}.{made_up}", *summary, f"Files: {out}"]))
@@ -82,9 +92,33 @@ def predict(
     return rows
 
 
+def _reference(
+    given: str | Path,
+    videos: Sequence[str | Path],
+    scored: Sequence[Recording],
+    task: BaseTask,
+    face: str | None,
+    fps: float | None,
+) -> Video:
+    if _is_table(Path(given)):
+        raise InputError(f"--reference takes one video, folder of frames or image, not a table such as {given}.")
+    # A video that is named by itself has its own name as its subject.
+    if len(people := {recording.subject for recording in scored} - set(map(str, videos))) > 1:
+        raise InputError(f"--reference shows one person, but the videos are of {len(people)}. Score each one apart.")
+    (recording,) = _recordings(given, task, face, fps)
+    cropped = crop_recordings((recording,), task.crop)
+    if cropped.problems:
+        raise InputError(f"The reference cannot be used. Give another, or leave it out:{some_of(cropped.problems)}")
+    return replace(Video.of(recording, cropped.crops[recording], task.fps), known_calm=True)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in MANIFEST_SUFFIXES and not path.is_dir()
+
+
 def _recordings(given: str | Path, task: BaseTask, face: str | None, fps: float | None) -> Iterator[Recording]:
     path = Path(given)
-    is_table = path.suffix.lower() in MANIFEST_SUFFIXES and not path.is_dir()
+    is_table = _is_table(path)
     if isinstance(task, ClassTask) and task.columns:
         if not is_table:
             raise InputError(f"The run was trained on ready-made features, so it needs a table of them, not {given}.")

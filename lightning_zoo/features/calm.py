@@ -9,6 +9,7 @@ from scipy.ndimage import uniform_filter1d
 from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.solvers.bag_regression import BagRegression, linear_scores
 from zoo_data.examples import Example, balancing_weights, stacked_bags
+from zoo_data.labelled import Video
 from zoo_data.task import Task
 
 SHARPNESS, PENALTY = 2.0, 0.5
@@ -45,14 +46,18 @@ def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
     covariance = np.cov(regression.pooled(scorer, sharpness), levels, ddof=0, aweights=regression.weights)
     scorer *= np.clip(covariance[0, 1] / (covariance[0, 0] + 1e-9), 1, MOST_STRETCH)
     highest = levels.max() or 1.0
-    scorer[-1] -= np.median([_calmest(scorer, [e.features for e in own], highest)[2] for own in people])
+    scorer[-1] -= np.median([calmest(scorer, [e.features for e in own], highest)[2] for own in people])
     return {"calm_scorer": scorer, "highest_level": np.array(highest)}
 
 
-def find_calm(fitted: Arrays, rows: Sequence[np.ndarray]) -> Calm:
+def find_calm(fitted: Arrays, videos: Sequence[Video], rows: Sequence[np.ndarray]) -> Calm:
     """From the unreferenced rows of one person's videos."""
     highest = float(fitted["highest_level"])
-    rises, frames, level = _calmest(fitted["calm_scorer"], rows, highest)
+    rises, frames, level = calmest(fitted["calm_scorer"], rows, highest)
+    if any(video.known_calm for video in videos):
+        frames = [np.full(len(own), video.known_calm) for video, own in zip(videos, rows, strict=True)]
+        rest = np.concatenate(rises)[np.concatenate(frames)].mean()
+        return Calm(frames, [own - rest for own in rises], 0)
     rise = np.quantile(np.concatenate(rises), 0.99)
     # Some faces look pained at rest, so one that rises far is taken to have started calm, unless it began plainly
     # pained. A steady face is taken at its looks, since missing pain is the worse mistake.
@@ -61,14 +66,14 @@ def find_calm(fitted: Arrays, rows: Sequence[np.ndarray]) -> Calm:
     return Calm(frames, rises, float(max(steady, pained) * max(min(level, highest - rise), 0)))
 
 
-def _calmest(
+def calmest(
     scorer: np.ndarray, rows: Sequence[np.ndarray], highest: float
 ) -> tuple[list[np.ndarray], list[np.ndarray], float]:
     """Each video's rises and calm rows, and the calm rows' mean score."""
     scores = [uniform_filter1d(linear_scores(scorer, own), SMOOTHED_FRAMES) for own in rows]
     every, band = np.concatenate(scores), CALM_BAND * highest
     # Where only a moment is calm, the calmest fifth reaches into the pain.
-    lowest, calmest = np.quantile(every, [LOWEST_SHARE, CALMEST_SHARE])
-    limit = min(calmest, lowest + band) + band
+    lowest, low = np.quantile(every, [LOWEST_SHARE, CALMEST_SHARE])
+    limit = min(low, lowest + band) + band
     level = float(every[every <= limit].mean())
     return [own - level for own in scores], [own <= limit for own in scores], level

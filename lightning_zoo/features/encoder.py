@@ -15,6 +15,8 @@ Arrays = dict[str, np.ndarray]
 
 
 class Encoder(ABC):
+    reference = False  # whether rows are measured from the person's calm face
+
     @abstractmethod
     def collect(self, videos: Iterable[Video]) -> None:
         """Fill the cache with all that depends on a video alone."""

@@ -40,7 +40,7 @@ class FrameEncoder(Encoder):
         change, weight = 0.0, 1e-6
         for examples in people:
             faces = [example.features for example in examples]
-            calm = find_calm(fitted, faces)
+            calm = find_calm(fitted, [example.video for example in examples], faces)
             rises = np.concatenate(calm.rises)
             change += rises @ (np.concatenate(faces) - _calm_face(faces, calm))
             weight += rises @ rises
@@ -50,13 +50,13 @@ class FrameEncoder(Encoder):
         faces = self.projection.encode(fitted, videos)
         if not self.reference:
             return faces
-        calm = find_calm(fitted, faces)
+        calm = find_calm(fitted, videos, faces)
         reference = _calm_face(faces, calm) - calm.pain * fitted["change_per_level"]
         return [np.hstack([rows - reference, UNREFERENCED_WEIGHT * rows]) for rows in faces]
 
     def calm(self, fitted: Arrays, videos: Sequence[Video]) -> Calm:
         """The calm frames of one person's videos, for encoders that make a reference of their own."""
-        return find_calm(fitted, self.projection.encode(fitted, videos))
+        return find_calm(fitted, videos, self.projection.encode(fitted, videos))
 
 
 def _calm_face(faces: Sequence[np.ndarray], calm: Calm) -> np.ndarray:

@@ -33,6 +33,9 @@ class FlowWords(Encoder):
     smoothness: float
     iterations: int
 
+    def __post_init__(self) -> None:
+        self.reference = self.frames is not None
+
     def describe(self) -> str:
         return f"{self.words} words of flow from the {'calm face' if self.frames else 'previous frame'}"
 

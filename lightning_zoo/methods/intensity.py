@@ -28,6 +28,15 @@ class IntensityMethod(Method):
         """For each of one person's videos, a label for each frame: on the scale, and NaN without a face."""
         return [self.to_labels(*pair) for pair in zip(videos, self.score_videos(videos), strict=True)]
 
+    def estimate_videos(self, videos: Sequence[Video]) -> list[dict[str, np.ndarray]]:
+        """The same as a column "prediction". A method may add a 90 % interval as "lower" and "upper"."""
+        return [{"prediction": trace} for trace in self.predict_videos(videos)]
+
+    @property
+    def takes_reference(self) -> bool:
+        """Whether a video that is `known_calm` sets the calm face for the person's others."""
+        return False
+
     def to_labels(self, video: Video, levels: np.ndarray) -> np.ndarray:
         if not np.isfinite(levels[video.timeline.has_face]).all():
             raise InputError(f"{self.entry.name} has diverged: its scores are not numbers. Try a lower --model.lr.")

@@ -25,16 +25,11 @@ from zoo_data.terminal import console, progress_bar
 Setting = dict[str, float | int | str]
 
 
-class SolvedMethod(IntensityMethod):
-    """A subclass offers `solutions` and says how to `score` with one. The validation people pick among them.
+class EncodedMethod(IntensityMethod):
+    """A subclass makes an encoder, offers `solutions` and says how to `score` with one. Validation picks among them."""
 
-    Args:
-        features: What describes a frame.
-    """
-
-    def __init__(self, features: Features | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.features = Features(**features) if isinstance(features, dict) else features or Features()
         self.encoding: Arrays = {}
         self.solution: Arrays = {}
         self.setting: Setting = {}
@@ -49,14 +44,15 @@ class SolvedMethod(IntensityMethod):
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
         """Level numbers (frames,) for one video's frames with a face, (frames, dimensions), in order."""
 
-    def make_encoder(self) -> Encoder:
-        return self.features.encoder(self.task)
+    @abstractmethod
+    def make_encoder(self) -> Encoder: ...
+
+    @property
+    def takes_reference(self) -> bool:
+        return self.encoder.reference
 
     def needs(self) -> Needs:
         return replace(super().needs(), all_at_once=True)
-
-    def fetch_weights(self, size: int) -> None:
-        self.features.fetch_weights(size)
 
     def build(self) -> None:
         if empty := [name for name, value in self.hparams.items() if isinstance(value, list | tuple) and not value]:
@@ -140,3 +136,21 @@ class SolvedMethod(IntensityMethod):
             {name: tensor.numpy() for name, tensor in state[part].items()} for part in ("encoding", "solution")
         )
         self.setting = state["setting"]
+
+
+class SolvedMethod(EncodedMethod):
+    """One whose user chooses the features.
+
+    Args:
+        features: What describes a frame.
+    """
+
+    def __init__(self, features: Features | None = None) -> None:
+        super().__init__()
+        self.features = Features(**features) if isinstance(features, dict) else features or Features()
+
+    def make_encoder(self) -> Encoder:
+        return self.features.encoder(self.task)
+
+    def fetch_weights(self, size: int) -> None:
+        self.features.fetch_weights(size)

@@ -21,11 +21,16 @@ def plot_trace(table: pd.DataFrame, scale: Scale, title: str, path: Path) -> Non
     axes.plot(
         times, table["prediction"], color="#c0392b", linewidth=0.6 if long else 1.5, marker=".", markevery=list(alone)
     )
+    if "lower" in table:
+        axes.fill_between(
+            times, table["lower"], table["upper"], color="#c0392b", alpha=0.18, linewidth=0, label="90 % interval"
+        )
     if (faceless := table["face"] == 0).any():
         axes.fill_between(
             times, 0, 1, where=faceless, color="0.87", label="no face", transform=axes.get_xaxis_transform()
         )
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderaxespad=0)
+    if axes.collections:
+        axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderaxespad=0)
     margin = 0.03 * (scale.high - scale.low)
     axes.set(xlabel="minutes" if long else "seconds", ylabel="predicted level")
     axes.set_ylim(scale.low - margin, scale.high + margin)

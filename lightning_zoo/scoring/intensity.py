@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from lightning_zoo.evaluation.metrics import scored_rows, summarise
-from lightning_zoo.evaluation.tables import bag_table, frame_table
+from lightning_zoo.evaluation.metrics import defined, scored_rows, summarise
+from lightning_zoo.evaluation.tables import DECIMALS, bag_table, frame_table
 from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.runs.folder import write_csv
 from zoo_data.labelled import Video
@@ -29,9 +30,11 @@ def score_levels(
     task = method.task
     people = by_person([video.for_testing(task.supervision, task.window) for video in videos])
     with progress_bar() as bar:
-        traces = [trace for own in bar.track(people, description="Scoring") for trace in method.predict_videos(own)]
+        estimates = [each for own in bar.track(people, description="Scoring") for each in method.estimate_videos(own)]
     ordered = [video for own in people for video in own]
-    tables = {"frames": frame_table(ordered, traces), "bags": bag_table(ordered, traces, means)}
+    traces = [estimate["prediction"] for estimate in estimates]
+    columns = {name: np.concatenate([own[name] for own in estimates]).round(DECIMALS) for name in estimates[0]}
+    tables = {"frames": frame_table(ordered, traces).assign(**columns), "bags": bag_table(ordered, traces, means)}
     out.mkdir(parents=True, exist_ok=True)
     write_csv(tables["frames"], out / "predictions.csv")
     write_csv(tables["bags"], out / "bags.csv")
@@ -42,7 +45,16 @@ def score_levels(
             constant = constants[unit]
             baseline = summarise(table.assign(prediction=table["prediction"] * 0 + constant), scale)
             metrics[unit] = {"count": len(rows), **summarise(table, scale), "baseline": {"value": constant, **baseline}}
+    if scale and "lower" in columns and len(rows := scored_rows(tables["frames"])):
+        metrics["intervals"] = {"all": _covered(rows), "painful": _covered(rows[rows["label"] > scale.low])}
     return metrics
+
+
+def _covered(frames: pd.DataFrame) -> dict[str, float | None]:
+    """The share of the frames whose interval holds their label, and the intervals' mean width."""
+    covered = frames["label"].between(frames["lower"], frames["upper"]).mean()
+    width = (frames["upper"] - frames["lower"]).mean()
+    return {"count": len(frames), "covered": defined(covered), "width": defined(width)}
 
 
 def _coverage(frames: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """For `predict`: a table with a row for every frame, for each video."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -61,15 +62,20 @@ class Traces:
 
 
 def trace_levels(
-    method: IntensityMethod, crops: Mapping[Recording, Crops], out: Path | None, overlay: bool
+    method: IntensityMethod,
+    crops: Mapping[Recording, Crops],
+    out: Path | None,
+    overlay: bool,
+    reference: Video | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """All rows, and a line about each video."""
     task, traces = method.task, Traces(out)
     origins = {Video.of(recording, own, task.fps): recording for recording, own in crops.items()}
     with progress_bar() as bar:
         for own in bar.track(by_person(list(origins)), description="Scoring"):
-            for video, trace in zip(own, method.predict_videos(own), strict=True):
-                table, path = traces.add(origins[video], video.crops, {"prediction": trace}, _levels(video, trace))
+            calm = [replace(reference, subject=own[0].subject)] if reference else []
+            for video, scores in zip(own, method.estimate_videos([*own, *calm]), strict=False):
+                table, path = traces.add(origins[video], video.crops, scores, _levels(video, scores["prediction"]))
                 if path:
                     plot_trace(table, task.scale, video.name, path.with_suffix(".trace.png"))
                 if path and overlay and video.path:

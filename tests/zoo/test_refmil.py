@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+
+from lightning_zoo import predict
+from lightning_zoo.features.appearance import SIDE, gradient_histograms
+from lightning_zoo.features.mirror import mirrored_histograms
+from lightning_zoo.runs.checkpoint import Trained
+from lightning_zoo.solvers.bounded_regression import BoundedRegression
+from lightning_zoo.solvers.intervals import level_interval, score_ranges
+from zoo.studies import edit, fit, lightning, metrics, refusal, same_weights, table
+from zoo.test_features import only, videos_of
+from zoo_data.corpora import SyntheticFaces
+
+RECIPE = "recipes/refmil.yaml"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    faces = ("--data.target", "SyntheticFaces", "--data.target.people", 12, "--data.target.seconds", 3)
+    return fit(tmp_path_factory.mktemp("refmil") / "run", *faces, "--data.val", 1, "--data.test", 3, recipe=RECIPE)
+
+
+@pytest.fixture(scope="module")
+def strangers():
+    return videos_of(SyntheticFaces(people=4, seconds=3, seed=1))
+
+
+@pytest.fixture(scope="module")
+def painful(strangers):
+    return [video for video in strangers if (video.labels >= 4).sum() >= 5]
+
+
+def write_clip(folder, video, frames):
+    folder.mkdir()
+    for number, crop in enumerate(video.crops.read(np.flatnonzero(frames))):
+        cv2.imwrite(str(folder / f"{number}.png"), crop[..., ::-1])
+    return folder
+
+
+def test_unseen_people_are_scored_with_intervals_that_cover_them(trained):
+    rows, scores = table(trained / "predictions.csv"), metrics(trained)
+    assert list(rows)[-3:] == ["prediction", "lower", "upper"]
+    assert rows["prediction"].between(rows["lower"], rows["upper"]).all()
+    assert scores["frames"]["pooled"]["icc31"] > 0.9
+    for name, own in {"all": rows, "painful": rows.query("label > 0")}.items():
+        covered = own["label"].between(own["lower"], own["upper"]).mean()
+        assert scores["intervals"][name]["covered"] == pytest.approx(covered)
+        assert covered > 0.8 and scores["intervals"][name]["width"] < 3
+
+
+def test_a_clip_of_nothing_but_pain_scores_as_pain(trained, strangers, painful):
+    method = Trained.open(trained).method()
+    scores = [np.nanmean(method.predict_videos([only(video, video.labels >= 4)])) for video in painful]
+    assert np.mean(scores) > 3 and min(scores) > 1.5
+    assert np.mean([method.predict_videos([video])[0].mean() for video in strangers if not video.labels.any()]) < 0.7
+
+
+def test_a_reference_overrules_looks_and_narrows_the_interval(trained, painful, tmp_path):
+    video = painful[0]
+    clip, calm = (
+        write_clip(tmp_path / "a", video, video.labels >= 4),
+        write_clip(tmp_path / "b", video, video.labels == 0),
+    )
+    alone, referenced = (predict(trained, calm, face="cropped", reference=given) for given in (None, calm))
+    assert referenced["upper"].mean() < alone["upper"].mean() - 0.2
+    assert predict(trained, clip, face="cropped", reference=clip)["prediction"].mean() < 1
+
+    outcome = lightning("predict", trained, clip, "--face", "cropped", "--reference", calm, "--out", "scores")
+    assert outcome.status == 0, outcome.err
+    assert sorted(path.name for path in (tmp_path / "scores").iterdir()) == ["a.csv", "a.trace.png"]
+    rows = table("scores/a.csv")
+    assert list(rows)[-3:] == ["prediction", "lower", "upper"] and rows["prediction"].mean() > 3
+
+
+@pytest.mark.parametrize(("name", "margin"), [("mir", 1), ("plsa", 0)])
+def test_other_methods_with_a_calm_face_take_a_reference(name, margin, ward, painful, tmp_path):
+    method = Trained.open(fit(tmp_path / "run", "--data.target", ward, recipe=f"recipes/{name}.yaml")).method()
+    pain, calm = (only(painful[0], frames) for frames in (painful[0].labels >= 4, painful[0].labels == 0))
+    scores = [np.nanmean(method.predict_videos([pain, replace(own, known_calm=True)])[0]) for own in (calm, pain)]
+    assert method.takes_reference and scores[0] > scores[1] + margin
+
+
+def test_references_that_cannot_serve_are_refused(trained, run, ward):
+    video = ward.with_name("w4_0.mp4")
+    cv2.imwrite("black.png", np.zeros((32, 32, 3), np.uint8))
+    for model, scored, reference, words in [
+        (run, video, video, "cannot use --reference"),
+        (trained, ward, video, "videos are of 6"),
+        (trained, video, ward, "not a table"),
+        (trained, video, "absent.mp4", "reference cannot be used"),
+        (trained, video, "black.png", "no face"),
+    ]:
+        assert words in refusal("predict", model, scored, "--face", "cropped", "--reference", reference, "--out", "x")
+
+
+def test_a_source_of_smiles_does_not_raise_pain_scores_on_smiles(ward, tmp_path):
+    rows = []
+    for number, recording in enumerate(SyntheticFaces("source", people=2, seconds=6).describe().recordings):
+        (folder := tmp_path / f"smiles{number}").mkdir()
+        for frame, crop in enumerate(recording.footage.crops(32)):
+            cv2.imwrite(str(folder / f"{frame}.png"), crop[..., ::-1])
+        smile = recording.action_units.values[:, SyntheticFaces().describe().action_units.index(12)]
+        pd.DataFrame({"frame": range(len(smile)), "label": smile}).to_csv(f"{folder}.csv", index=False)
+        rows.append((folder.name, folder.name, f"{folder.name}.csv", "cropped"))
+    pd.DataFrame(rows, columns=["video", "subject", "frame_labels", "face"]).to_csv("smiles.csv", index=False)
+    assert max(table(row[2])["label"].max() for row in rows) > 0
+    plain = fit(tmp_path / "plain", "--data.target", ward, recipe=RECIPE)
+    sourced = fit(tmp_path / "sourced", "--data.target", ward, "--data.source", "smiles.csv", recipe=RECIPE)
+    assert same_weights(plain, sourced)
+    assert predict(plain, "smiles.csv").equals(predict(sourced, "smiles.csv"))
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda rows: rows, "--data.label_means overall"),
+        (lambda rows: rows.assign(label=rows["label"] * 20), "--data.supervision interval --data.scale 0:100"),
+        (lambda rows: rows.assign(label=0), "--data.supervision interval --data.scale 0:5"),
+        (lambda rows: rows[~rows["subject"].isin(["w1", "w2"])], "--model.mirror false --model.bounds false"),
+    ],
+    ids=["overall", "0 to 100", "nobody in pain", "one training person"],
+)
+def test_awkward_corpora_give_every_face_an_interval(change, options, own_ward, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", edit(own_ward, change), *options.split(), recipe=RECIPE)
+    rows = table(run / "predictions.csv")
+    assert rows["prediction"].between(rows["lower"], rows["upper"]).equals(rows["face"] == 1)
+    assert metrics(run)["intervals"]["all"]["covered"] > 0.8
+
+
+def test_intervals_cover_every_level_alike():
+    rng = np.random.default_rng(0)
+    levels = rng.integers(1, 9, 20_000)
+    scores = 0.8 * levels - 0.5 + rng.normal(size=len(levels)) * (0.2 + 0.1 * levels)
+    lower, upper = level_interval(score_ranges(levels, scores, 10), scores, np.zeros(len(levels)), 10)
+    for level in range(1, 9):
+        assert 0.88 < ((lower <= level) & (level <= upper))[levels == level].mean() < 0.96
+
+
+def test_the_bounded_loss_has_the_right_gradient_and_the_tightest_bounds():
+    rng = np.random.default_rng(0)
+    bags, point = [slice(0, 6), slice(4, 9), slice(9, 11)], np.array([1.0, -2, 0.5, 1])
+    regression = BoundedRegression(rng.normal(size=(12, 3)), bags, np.array([2.0, 0, 5]), 5)
+    assert regression.bounds.tolist() == [2] * 4 + [0] * 5 + [np.inf] * 3
+    numerical = approx_fprime(point, lambda at: regression.loss(at, 2, 0.1)[0])
+    assert regression.loss(point, 2, 0.1)[1] == pytest.approx(numerical, abs=1e-4)
+
+
+def test_a_face_and_its_mirror_image_have_the_same_features():
+    faces = np.random.default_rng(0).uniform(0, 255, (2, SIDE, SIDE)).astype(np.float32)
+    ours, mirrored = (mirrored_histograms(gradient_histograms(own)) for own in (faces, faces[:, :, ::-1]))
+    assert ours == pytest.approx(mirrored, abs=1e-4)
