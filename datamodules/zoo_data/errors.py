@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class VideoError(InputError):
     """One video is unreadable, truncated or too large. Work on other videos can go on."""
+
+
+def unknown_format(what: object, found: object, known: int) -> str:
+    return f"{what} has format {found!r}, and this lightning-zoo reads format {known}. Upgrade lightning-zoo"

@@ -1,6 +1,8 @@
 """The cache folder, whole-or-nothing writes, and fingerprints of files' content."""
 
+import errno
 import hashlib
+import io
 import os
 import uuid
 import zipfile
@@ -12,6 +14,8 @@ import numpy as np
 from platformdirs import user_cache_path
 
 REMEMBER_ABOVE_BYTES = 1 << 20
+DRAFTS = f"*.{'[0-9a-f]' * 8}.part"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def cache_folder(name: str) -> Path:
@@ -33,6 +37,10 @@ def replacing(path: Path, mode: int = 0o666, *, locked: bool = False) -> Iterato
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.errno in NO_ROOM and not error.filename:  # a failed write does not say which disk is full
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
@@ -44,8 +52,9 @@ def digest(value: object) -> str:
 def cached_array(folder: str, key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
     """Computed once for each `key`, and again if its file fails the archive's checksum."""
     path = cache_folder(folder) / f"{digest(key)}.npz"
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
-        return stored["array"]
+    # Damaged bytes can make zipfile raise nearly anything. It checks only what is read to the end, as here.
+    with suppress(Exception), zipfile.ZipFile(path) as stored:
+        return np.load(io.BytesIO(stored.read("array.npy")))
     array = compute()
     with replacing(path, 0o600) as draft, draft.open("wb") as file:
         np.savez(file, array=array)
@@ -58,11 +67,7 @@ def fingerprint(files: Sequence[Path]) -> str:
     if sum(stat.st_size for stat in stats) <= REMEMBER_ABOVE_BYTES:
         return _read_fingerprint(files)
     state = [(str(f), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in zip(files, stats, strict=True)]
-    note = cache_folder("fingerprints") / digest(state)
-    if not (note.exists() and note.stat().st_size):
-        with replacing(note, 0o600) as draft:
-            draft.write_text(_read_fingerprint(files))
-    return note.read_text()
+    return str(cached_array("fingerprints", state, lambda: np.array(_read_fingerprint(files))))
 
 
 def _read_fingerprint(files: Sequence[Path]) -> str:

@@ -4,8 +4,9 @@ import os
 import signal
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
 from dataclasses import astuple, dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,12 +16,13 @@ import numpy as np
 from filelock import FileLock
 
 from zoo_data.corpus import Recording, Rendering
-from zoo_data.errors import VideoError
+from zoo_data.errors import InputError, VideoError
 from zoo_data.faces import CROP_VERSION, CropSettings, FaceCrop, crop_footage, require_detector
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.files import cache_folder, digest, fingerprint
-from zoo_data.store import STORE_FORMAT, Crops, write_crops
-from zoo_data.terminal import progress_bar
+from zoo_data.files import NO_ROOM, digest, fingerprint
+from zoo_data.processes import end_with_parent, handing_on
+from zoo_data.store import STORE_FORMAT, Crops, store_folder, write_crops
+from zoo_data.terminal import console, progress_bar
 from zoo_data.video import estimate_length, footage_files
 
 # Below this, starting worker processes takes longer than the work.
@@ -33,6 +35,7 @@ class _Job:
     face: str
     fps: float | None
     settings: CropSettings
+    identity: str
     path: Path
 
     def length(self) -> int:
@@ -41,26 +44,47 @@ class _Job:
     def crops(self) -> Iterator[FaceCrop]:
         if isinstance(self.footage, Path):
             yield from crop_footage(self.footage, self.face, self.settings, self.fps)
+            if _identity(self.footage, self.face) != self.identity:  # or its crops would be kept under another's name
+                raise VideoError(f"{self.footage} has changed since the command began. Repeat the command.")
             return
         size = self.settings.size
         for frame, image in enumerate(self.footage.crops(size)):
             yield FaceCrop(frame / self.footage.fps, image, np.array([0, 0, size, size]), TEMPLATE * size)
 
+    def store(self, crops: Iterator[FaceCrop]) -> bool:
+        """False if another process or thread has done so meanwhile."""
+        with FileLock(self.path.with_suffix(".lock"), mode=0o600):
+            if (stored := Crops.open(self.path, self.settings.size)) and stored.is_whole():
+                return False
+            write_crops(self.path, crops)
+        return True
+
+    def renew(self) -> None:
+        store_folder()  # which may have been deleted
+        if self.store(self.crops()):
+            name = self.footage if isinstance(self.footage, Path) else "a synthetic video"
+            console(stderr=True).print(f"The stored crops of {name} were damaged or gone, and have been made again.")
+
 
 def footage_identity(recording: Recording) -> str:
     """The same for the same face in the same footage, wherever that is kept."""
-    footage = recording.footage
+    return _identity(recording.footage, recording.face)
+
+
+def _identity(footage: Path | Rendering, face: str) -> str:
     if isinstance(footage, Rendering):
         return digest(footage)
     try:
-        return digest((fingerprint(footage_files(footage)), recording.face))
+        return digest((fingerprint(footage_files(footage)), face))
     except OSError as error:
+        if error.errno in NO_ROOM:  # in the cache, which is no fault of the video's
+            raise
         raise VideoError(f"{footage} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> list[Crops | VideoError]:
     """Each recording's crops, or the reason why it has none. One bad video does not stop the others."""
-    folder = cache_folder("crops")
+    folder = store_folder()
 
     def plan(recording: Recording) -> _Job | VideoError:
         try:
@@ -70,7 +94,7 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
         footage = recording.footage
         fps = recording.fps if isinstance(footage, Path) and footage.is_dir() else None
         key = digest((identity, fps and float(fps), astuple(settings), CROP_VERSION, STORE_FORMAT))
-        return _Job(footage, recording.face, fps, settings, folder / f"{key}.crops")
+        return _Job(footage, recording.face, fps, settings, identity, folder / f"{key}.crops")
 
     with ThreadPoolExecutor(loky.cpu_count()) as threads:
         plans = list(threads.map(plan, recordings))
@@ -79,10 +103,14 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
     missing = [job for path, job in jobs.items() if path not in stored]
     if any(job.face != "cropped" for job in missing):
         require_detector(settings)
-    failures = _run_all(missing) if missing else {}
+    # A worker would otherwise import from the working folder, which may be someone else's run.
+    with handing_on(PYTHONSAFEPATH="1"):
+        failures = _run_all(missing) if missing else {}
 
     def outcome(job: _Job) -> Crops | VideoError:
         crops = failures.get(job.path) or stored.get(job.path) or Crops.open(job.path, settings.size)
+        if isinstance(crops, Crops):
+            crops.renew = job.renew
         return crops or VideoError(f"{job.footage} has no frames. Check the file.")
 
     return [outcome(job) if isinstance(job, _Job) else job for job in plans]
@@ -93,7 +121,7 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
     if len(jobs) < 16 and all(isinstance(job.footage, Rendering) for job in jobs):
         workers = workers if sum(job.length() for job in jobs) > FEWEST_FRAMES_FOR_WORKERS else 1
     # loky never forks, which can hang after OpenCV has started threads, and needs no `__main__` guard.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker) if workers > 1 else None
+    pool = loky.ProcessPoolExecutor(workers, initializer=partial(_start_worker, os.getpid())) if workers > 1 else None
     executor = pool or ThreadPoolExecutor(1)
     failures: dict[Path, VideoError] = {}
     waiting = iter(enumerate(jobs))
@@ -104,7 +132,7 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
         try:
             while True:
                 for slot, job in islice(waiting, 2 * workers - len(running)):
-                    running[executor.submit(_run, job, str(board.filename), slot, os.getpid())] = job
+                    running[executor.submit(_run, job, str(board.filename), slot)] = job
                 if not running:
                     break
                 for future in wait(running, 0.2, FIRST_COMPLETED).done:
@@ -114,6 +142,11 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
                     except VideoError as error:
                         failures[job.path] = error
                 bar.update(task, completed=float(board[:-1].sum()))
+        except BrokenExecutor:
+            raise InputError(
+                "A process that was cropping faces has died, perhaps for want of memory. The same command carries on, "
+                "and LOKY_MAX_CPU_COUNT=2 makes it use two processes."
+            ) from None
         finally:
             board[-1] = 1
             executor.shutdown(cancel_futures=True) if pool is None else pool.shutdown()
@@ -121,23 +154,22 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
     return failures
 
 
-def _start_worker() -> None:
+def _start_worker(owner: int) -> None:
+    end_with_parent(owner)
     cv2.setNumThreads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the owner answers Ctrl-C, and stops its workers through the board
 
 
-def _run(job: _Job, board_file: str, slot: int, owner: int) -> None:
+def _run(job: _Job, board_file: str, slot: int) -> None:
     """Crop one recording. The board holds each job's share done, and last a flag that says to stop."""
     board = np.memmap(board_file, np.float32, "r+")
 
     def watched(length: int) -> Iterator[FaceCrop]:
         for done, crop in enumerate(job.crops()):
-            if board[-1] or owner not in (os.getpid(), os.getppid()):
+            if board[-1]:
                 raise InterruptedError
             board[slot] = min(done / length, 1)
             yield crop
 
-    with FileLock(job.path.with_suffix(".lock"), mode=0o600):
-        if Crops.open(job.path, job.settings.size) is None:
-            write_crops(job.path, watched(max(job.length(), 1)))
+    job.store(watched(max(job.length(), 1)))
     board[slot] = 1

@@ -3,15 +3,16 @@
 import os
 import struct
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from zoo_data.errors import InputError
+from zoo_data.errors import InputError, unknown_format
 from zoo_data.faces import FaceCrop
-from zoo_data.files import replacing
+from zoo_data.files import cache_folder, replacing
 
 STORE_FORMAT = 1
 INDEX = np.dtype(
@@ -25,6 +26,22 @@ INDEX = np.dtype(
     ]
 )
 FOOTER = struct.Struct("<IQI")  # format, frames, the index's checksum
+
+
+class _Damaged(InputError):
+    pass
+
+
+def store_folder() -> Path:
+    folder = cache_folder("crops")
+    marker = folder / "format"
+    if not (found := marker.read_text(errors="replace").strip() if marker.exists() else ""):
+        with replacing(marker, 0o600) as draft:
+            draft.write_text(f"{STORE_FORMAT}\n")
+    elif found != str(STORE_FORMAT):
+        problem = unknown_format(f"The crop store {folder}", found[:20], STORE_FORMAT)
+        raise InputError(f"{problem}, delete that folder, or name another cache with LIGHTNING_ZOO_CACHE.")
+    return folder
 
 
 def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
@@ -47,6 +64,8 @@ def _encode(image: np.ndarray) -> bytes:
 
 class Crops:
     """One recording in the store. Every array has a row for each frame, with or without a face."""
+
+    renew: Callable[[], None] | None = None  # writes the file again, if it is not whole
 
     def __init__(self, path: Path, size: int, index: np.ndarray) -> None:
         self.path, self.size, self._index = path, size, index
@@ -72,16 +91,38 @@ class Crops:
     def __len__(self) -> int:
         return len(self._index)
 
+    def is_whole(self) -> bool:
+        """Reads the whole file, which is too slow to do whenever a store is opened."""
+        with suppress(_Damaged):
+            return sum(1 for _ in self._jpegs(np.arange(len(self)))) == len(self)
+        return False
+
     def read(self, frames: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """RGB crops, uint8 (len(frames), size, size, 3), black where there is no face."""
         images = np.empty((len(frames), self.size, self.size, 3), np.uint8) if out is None else out
-        with self.path.open("rb") as file:
-            rows = self._index[["offset", "bytes", "checksum"]][frames].tolist()
-            for image, (offset, length, checksum) in zip(images, rows, strict=True):
-                file.seek(offset)
-                jpeg = file.read(length)
-                if zlib.crc32(jpeg) != checksum:
-                    raise InputError(f"{self.path} is damaged. Delete it, and its faces will be cropped again.")
-                decoded = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB) if jpeg else None
-                image[:] = 0 if decoded is None else decoded
+        try:
+            return self._decode(frames, images)
+        except (_Damaged, FileNotFoundError):
+            if self.renew is None:
+                raise
+            self.renew()
+        renewed = self.open(self.path, self.size)
+        # Another machine's detector or encoder may have made the old file.
+        if renewed is None or not np.array_equal(renewed.has_face, self.has_face):
+            raise InputError(f"{self.path} was damaged, and has other faces now that it is mended. Repeat the command.")
+        self._index = renewed._index
+        return self._decode(frames, images)
+
+    def _decode(self, frames: np.ndarray, images: np.ndarray) -> np.ndarray:
+        for image, jpeg in zip(images, self._jpegs(frames), strict=True):
+            decoded = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB) if jpeg else None
+            image[:] = 0 if decoded is None else decoded
         return images
+
+    def _jpegs(self, frames: np.ndarray) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            for offset, length, checksum in self._index[["offset", "bytes", "checksum"]][frames].tolist():
+                file.seek(offset)
+                if zlib.crc32(jpeg := file.read(length)) != checksum:
+                    raise _Damaged(f"{self.path} is damaged. Check the disk, or move LIGHTNING_ZOO_CACHE to another.")
+                yield jpeg

@@ -34,9 +34,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         getattr(import_module("lightning_zoo.cli.commands"), f"run_{command}")(arguments)
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {_message(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return 130
     return 0
+
+
+def _message(error: Exception) -> str:
+    from zoo_data.files import NO_ROOM  # which imports NumPy
+
+    if not (isinstance(error, OSError) and error.errno in NO_ROOM):
+        return str(error)
+    what = error.filename or "the command's files"
+    return f"There is no room for {what} ({error.strerror}). Make room, and repeat the command with the same --out."

@@ -1,8 +1,6 @@
 """`lightning fit`."""
 
 import math
-import os
-import shutil
 import time
 from contextlib import nullcontext
 from dataclasses import replace
@@ -11,14 +9,18 @@ from typing import Any
 
 from lightning import Trainer, seed_everything
 
+from lightning_zoo.dashboard import write_run_report
 from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.runs import loggers
 from lightning_zoo.runs.callbacks import Recorder
-from lightning_zoo.runs.checkpoint import KEY, Record, Trained, read_checkpoint
+from lightning_zoo.runs.checkpoint import Trained, read_checkpoint, write_checkpoint
 from lightning_zoo.runs.folder import RunFolder, new_folder, write_json
 from lightning_zoo.runs.quiet import quiet_lightning
+from lightning_zoo.runs.ranks import ending_together, join_first_process, launched_from_outside
 from lightning_zoo.runs.recipe import Recipe
+from lightning_zoo.runs.record import Record
 from lightning_zoo.runs.results import SCORED_UNITS, about, publish
+from lightning_zoo.runs.resuming import Progress
 from lightning_zoo.runs.stage import units_stage
 from lightning_zoo.runs.trainer import make_trainer
 from lightning_zoo.scoring.held_out import require_mappable, score_test_people
@@ -28,48 +30,51 @@ from zoo_data.module import PeopleDataModule
 from zoo_data.people import merged
 from zoo_data.terminal import console, some_of
 
-# DDP runs the whole command again in each further process, which must find the same folder.
-HANDED_ON = "LIGHTNING_ZOO_RUN_FOLDER"
-
 
 @quiet_lightning()
 def fit(*arguments: str | Path) -> Path:
     """Train, score the test people once and return the run folder. The arguments are those of the command."""
     folder, first = _fit(*arguments)
     if first:
-        console().print(f"\nFiles: {folder}\nNext: open its report.html, or lightning predict {folder} VIDEO --out DIR")
+        console().print(
+            f"\nFiles: {folder}\nNext: open its report.html, or lightning predict {folder} VIDEO|TABLE --out DIR"
+        )
     return folder
 
 
 def _fit(*arguments: str | Path) -> tuple[Path, bool]:
     """The run folder, and whether this is the first of the run's processes."""
+    handed_on = join_first_process()
     recipe = Recipe("fit", "Train a recipe, then score the test people.", arguments)
     config = recipe.resolved()
-    named = os.environ.get(HANDED_ON) or recipe.config.out
+    named = handed_on or recipe.config.out
     folder = RunFolder(Path(named or new_folder(Path("runs"), recipe.model.entry.name)))
     trainer = make_trainer(recipe, folder)
-    if not named and trainer.world_size > 1 and _launched_from_outside(trainer):
+    if not named and trainer.world_size > 1 and launched_from_outside(trainer):
         raise InputError("Processes that are started one by one must be told the same folder. Give --out.")
+    if folder.lacks_only_report(config):
+        if trainer.is_global_zero:
+            write_run_report(folder.path)
+        return folder.path, trainer.is_global_zero
     if trainer.is_global_zero:
         folder.require_usable(config)
 
-    record = _load(recipe, trainer, resuming=folder.last.exists())
+    record = _load(recipe, trainer, resuming=recipe.model.takes_steps and bool(Progress.of(folder).checkpoint))
     with folder.claimed(config) if trainer.is_global_zero else nullcontext():
+        # Read again, since another process may have held the folder until now.
+        progress = Progress.of(folder) if recipe.model.takes_steps else Progress()
+        progress.require_same_data(record, folder)
         if trainer.is_global_zero and recipe.config.trainer.logger is None:
             trainer.loggers = recipe.config_init.logging.loggers(folder.logs, record, config["data"])
         try:
-            if trainer.is_global_zero and not folder.last.exists():
+            if trainer.is_global_zero:
                 write_json(folder.split, recipe.datamodule.cohort.split)
-            seconds = _train(recipe, trainer, record, folder) if recipe.model.takes_steps else 0
+            seconds = _train(recipe, trainer, record, folder, progress) if recipe.model.takes_steps else 0
             if trainer.is_global_zero:
                 _conclude(recipe, trainer, record, folder, seconds)
         finally:
             loggers.close(trainer.loggers)
     return folder.path, trainer.is_global_zero
-
-
-def _launched_from_outside(trainer: Trainer) -> bool:
-    return trainer.num_nodes > 1 or trainer.strategy.cluster_environment.creates_processes_externally  # type: ignore[attr-defined]
 
 
 def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
@@ -106,25 +111,20 @@ def _ancestor(run: Path, data: PeopleDataModule) -> Trained:
     return ancestor
 
 
-def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder) -> float:
+def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, progress: Progress) -> float:
     """Returns the seconds of training, those before a resume too."""
-    resume, seconds = folder.last if folder.last.exists() else None, 0.0
-    if resume:
-        last, plain = read_checkpoint(resume), record.to_plain()
-        if any(last[KEY][key] != plain[key] for key in ("task", "trained_on", "chosen_on")):
-            raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
-        seconds = last["seconds"]
-        if last["trained"]:
-            return seconds
-    recorder = Recorder(record, recipe.config.early_stopping.monitor, seconds)
+    resume = progress.checkpoint
+    if trainer.is_global_zero and folder.last.exists() and resume != folder.last:
+        console().print(f"{folder.last} is damaged, so the run goes back to {resume.name if resume else 'its start'}.")
+        folder.last.unlink()
+    if progress.trained:
+        return progress.seconds
+    recorder = Recorder(record, recipe.config.early_stopping.monitor, progress.seconds)
     trainer.callbacks.insert(0, recorder)  # type: ignore[attr-defined]
     if trainer.is_global_zero:
         console().print(f"{'Resuming' if resume else 'Training in'} {folder.path}")
-    os.environ[HANDED_ON] = str(folder.path)
-    try:
-        trainer.fit(recipe.model, datamodule=recipe.datamodule, ckpt_path=resume, weights_only=True)
-    finally:
-        del os.environ[HANDED_ON]
+    with ending_together(trainer, folder.path):
+        trainer.fit(recipe.model, datamodule=recipe.datamodule, ckpt_path=resume)
     recorder.trained = True
     trainer.save_checkpoint(folder.last, weights_only=False)
     return time.perf_counter() - recorder.began
@@ -133,15 +133,16 @@ def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder) 
 def _conclude(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, seconds: float) -> None:
     data, stepped = recipe.datamodule, recipe.model.takes_steps
     if stepped and not folder.best.exists():  # stopped before the first validation
-        shutil.copyfile(folder.last, folder.best)
-    trained = Trained.open(folder.best) if stepped else Trained(record, recipe.model.state_dict())
+        write_checkpoint(read_checkpoint(folder.last), folder.best)
+    as_stored = Record.from_plain(record.to_plain())
+    trained = Trained.open(folder.best) if stepped else Trained(folder.best, as_stored, recipe.model.state_dict())
     method = trained.method(trainer.strategy.root_device)
     if isinstance(method, SolvedClassifier) and isinstance(data, FaceCropDataModule):
         began = time.perf_counter()
         area = method.conclude(data.train_takes + data.val_takes)
-        seconds += time.perf_counter() - began
         trained = replace(trained, weights=method.state_dict(), score=trained.score if stepped else area)
-        trained.save(folder.best)
+        trained.save(seconds)
+        seconds += time.perf_counter() - began
 
     stopping = recipe.config.early_stopping
     score = None if math.isnan(trained.score) else trained.score

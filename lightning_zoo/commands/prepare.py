@@ -16,7 +16,7 @@ from zoo_data.errors import InputError
 from zoo_data.labelled import Video
 from zoo_data.labels import require_on_scale
 from zoo_data.module import PeopleDataModule
-from zoo_data.opening import crop_recordings, describe
+from zoo_data.opening import Cropped, crop_recordings, describe
 from zoo_data.terminal import console, some_of
 
 DESCRIPTION = (
@@ -42,15 +42,16 @@ def prepare(*arguments: str | Path) -> Path:
         require_on_scale(corpora["target"], scale)
     if data.source and recipe.model.needs().source:
         corpora["source"] = describe(data.source)
-    failures = [line for domain, corpus in corpora.items() for line in _prepare(corpus, data, out / domain)]
+    # All cropping comes before any sheet, which would bar the same command from carrying on after a crash.
+    cropped = {domain: crop_recordings(corpus.recordings, data.crop) for domain, corpus in corpora.items()}
+    failures = [line for name in corpora for line in _show(corpora[name], cropped[name], data, out / name)]
     recipe.model.fetch_weights(data.crop.size)
     if failures:
         raise InputError(f"{len(failures)} recording(s) cannot be used:{some_of(failures)}")
     return out
 
 
-def _prepare(corpus: Description, data: PeopleDataModule, sheet_stem: Path) -> list[str]:
-    cropped = crop_recordings(corpus.recordings, data.crop)
+def _show(corpus: Description, cropped: Cropped, data: PeopleDataModule, sheet_stem: Path) -> list[str]:
     videos, mismatches = [], []
     for recording, crops in cropped.crops.items():
         try:

@@ -1,6 +1,5 @@
 """`lightning test`."""
 
-import json
 from argparse import ArgumentError
 from dataclasses import fields, replace
 from pathlib import Path
@@ -33,7 +32,7 @@ from zoo_data.splits import require_subjects
 from zoo_data.takes import class_takes, unit_takes
 from zoo_data.task import BaseTask, Task
 from zoo_data.terminal import console, some_of
-from zoo_data.units import coded_units, without_labels
+from zoo_data.units import coded_units, intensities, without_labels
 
 
 def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -> dict[str, Any]:
@@ -51,6 +50,8 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     target = data.target or SyntheticFaces(method.data_module.synthetic[0])
     labelling = _labelling(data, target, task)
     corpus = _describe(method, target, labelling)
+    if isinstance(method, ActionUnits) and corpus.name != task.target:  # another corpus has its own kind of codes
+        method.task = replace(method.task, intensities=intensities(corpus, corpus.recordings))
     names = _test_people(corpus, data, folder)
     corpus = replace(corpus, recordings=tuple(r for r in corpus.recordings if r.subject in names))
     cohort = Cohort(corpus, {"train": [], "val": [], "test": sorted(names)})
@@ -62,19 +63,19 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
         scale = task.scale if as_in_training else _shared_scale(corpus, data.scale, task)
 
     cohort = cohort.crop(task.crop)
-    failures = [] if corpus.expects_unusable else cohort.problems
     if corpus.unmatched:
         console(stderr=True).print(f"Left out:{some_of(list(corpus.unmatched))}")
-    metrics = about(method, corpus) | {"skipped": cohort.left_out}
     if scores := _score(method, cohort, record.baseline, scale, labelling, out):
-        publish(metrics := metrics | scores, out)
+        publish(metrics := about(method, corpus) | {"skipped": cohort.left_out} | scores, out)
         console().print(f"\nFiles: {out}")
-    if failures or not scores:
+    if not scores or (cohort.problems and not corpus.expects_unusable):
         raise InputError(f"{len(cohort.problems)} recording(s) got no score:{some_of(cohort.problems)}")
     return metrics
 
 
 def _describe(method: Method, target: Corpus | Path, labelling: Labelling) -> Description:
+    if isinstance(target, Path) and isinstance(method, Classifier) and method.task.columns:
+        target = FeatureTable(target, method.task.columns)
     reader = open_corpus(target, labelling.label_column)
     if isinstance(method, IntensityMethod):
         return labelling.apply(reader.describe())
@@ -104,10 +105,11 @@ def _score(
         videos = cohort.videos("test", method.task.fps, labelling.rating_covers)
         return score_levels(method, videos, constants, scale, labelling.label_means, out) if videos else {}
     if isinstance(method, ActionUnits):
-        takes = unit_takes(recordings, cohort.crops, cohort.corpus, method.task.units)
+        takes = unit_takes(recordings, cohort.crops, cohort.corpus, method.task)
         return score_units(method, takes, out) if takes else {}
     assert isinstance(method, Classifier)
-    takes = class_takes(recordings, cohort.crops, method.task)
+    takes, unfit = class_takes(recordings, cohort.crops, method.task)
+    cohort.problems.extend(unfit)
     return score_classes(method, takes, constants, out) if takes else {}
 
 
@@ -127,12 +129,15 @@ def _parse(options: list[str], folder: RunFolder) -> Namespace:
         parser.add_argument(f"--data.{name}", type=kind)
     parser.add_argument("--data.distinct_people", type=bool, default=False)
     own = not any(option.partition("=")[0] == "--data.target" for option in options)
+    stored = _own_target(folder) if own else {}
+    # The parser would first try a path as the name of a module.
+    manifest = Path(stored.pop("target")) if isinstance(stored.get("target"), str) else None
     try:
-        defaults = parser.parse_object({"data": _own_target(folder)}) if own else None
+        defaults = parser.parse_object({"data": stored}) if own else None
         data = parser.instantiate(parser.parse_args(options, namespace=defaults)).data
     except ArgumentError as error:
         raise explain(error, parser) from None
-    data.own = own
+    data.own, data.target = own, data.target or manifest
     return data
 
 
@@ -140,11 +145,22 @@ def _own_target(folder: RunFolder) -> dict[str, Any]:
     if not folder.config.exists():
         raise InputError(f"{folder.config} is missing, so name the data with --data.target.")
     data = read_recipe(folder.config).get("data", {})
-    target = data.get("target")
-    # The folder may be someone else's, so it may name a reader but never a module to import.
-    if isinstance(target, dict) and target.get("class_path") not in readers():
+    if not (isinstance(data, dict) and (isinstance(target := data.get("target"), str | None) or _is_reader(target))):
         raise InputError(f"{folder.config} names an unknown reader. Name the data with --data.target.")
-    return {"target": target, "distinct_people": data.get("distinct_people", False)}
+    return {"target": target, "distinct_people": data.get("distinct_people") is True}
+
+
+def _is_reader(target: Any) -> bool:
+    """The folder may be someone else's, so it may name a reader and plain options, but never a module to import."""
+
+    def plain(value: Any) -> bool:
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        return not any(isinstance(item, dict | list) for item in items) and "class_path" not in str(value)
+
+    if not isinstance(target, dict) or target.keys() - {"class_path", "init_args"}:
+        return False
+    options = target.get("init_args", {})
+    return target.get("class_path") in [*readers()] and isinstance(options, dict) and all(map(plain, options.values()))
 
 
 def _labelling(data: Namespace, target: Corpus | Path, task: BaseTask) -> Labelling:
@@ -160,7 +176,7 @@ def _test_people(corpus: Description, data: Namespace, folder: RunFolder) -> set
         return everyone if data.test == "all" else set(require_subjects(data.test, "test", corpus))
     if not data.own and (marked := {r.subject for r in corpus.recordings if r.split == "test"}):
         return marked
-    split = json.loads(folder.split.read_bytes()) if folder.split.exists() else {}
+    split = folder.read_split()
     same_people = everyone == {name for names in split.values() for name in names} and not data.distinct_people
     if not (data.own or same_people):
         return everyone

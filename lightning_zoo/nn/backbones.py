@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from lightning_zoo.nn.downloads import FORBIDDEN, require_allowed
 from lightning_zoo.nn.i3d import I3D
 from lightning_zoo.nn.i3d_weights import load_i3d_weights
 from lightning_zoo.registry import BACKBONES
@@ -34,6 +35,9 @@ class FrameBackbone(nn.Module):
         with torch.no_grad():
             self.features: int = self.model.eval()(torch.zeros(1, 3, size, size)).shape[1]
         self.train()
+        for weight in model.parameters():
+            if weight.ndim == 4 and 1 in weight.shape and weight.requires_grad and weight.is_contiguous():
+                weight.register_hook(_with_plain_strides)
 
     def forward(self, clips: Tensor) -> Tensor:
         frames = (clips.flip(1) if self.blue_first else clips).transpose(1, 2).flatten(0, 1)
@@ -42,18 +46,28 @@ class FrameBackbone(nn.Module):
         return features.unflatten(0, (len(clips), -1))
 
 
+def _with_plain_strides(gradient: Tensor) -> Tensor:
+    """Channels-last leaves other strides on dimensions of size 1. They change nothing, but DDP warns of them."""
+    return gradient.flatten().view(gradient.shape)
+
+
 def _timm_model(name: str, size: int, weights: Weights) -> Any:
     import timm  # takes a second, which runs with the I3D need not pay
 
-    if ":" not in name and not timm.is_model(name):
+    # Not timm's local-dir, with which a checkpoint could name any folder to take settings from.
+    on_hub = name.startswith("hf-hub:")
+    if not (on_hub or (":" not in name and timm.is_model(name))):
         raise InputError(
             f"--model.backbone {name} is unknown. Choose one of {', '.join(BACKBONES.all())} or a timm model, such as "
-            "resnet18, or add --plugin FILE."
+            "resnet18 or hf-hub:OWNER/NAME, or add --plugin FILE."
         )
     options: dict[str, Any] = {"num_classes": 0, "pretrained": weights == "pretrained"}
     try:
-        if ":" not in name and getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
+        known = None if on_hub else timm.get_pretrained_cfg(name)
+        if known and known.fixed_input_size:
             options["img_size"] = size
+        if known and weights == "pretrained" and known.url and not known.hf_hub_id:
+            require_allowed(str(known.url))
         model = timm.create_model(name, **options)
     except Exception as error:  # the hub, torch.load and timm each raise their own kinds
         raise _no_weights(name, weights, error) from None
@@ -131,10 +145,16 @@ def _read(path: Path) -> dict[str, Tensor]:
 def _googlenet() -> dict[str, Tensor]:
     from torchvision.models import GoogLeNet_Weights
 
+    require_allowed(GoogLeNet_Weights.IMAGENET1K_V1.url)
     return dict(GoogLeNet_Weights.IMAGENET1K_V1.get_state_dict(check_hash=True, weights_only=True))
 
 
 def _no_weights(name: str, weights: Weights, error: Exception) -> InputError:
+    if FORBIDDEN.get() and not isinstance(weights, Path):
+        return InputError(
+            f"It needs files of the backbone {name} that are not on this machine, and opening a run downloads "
+            "nothing. If you trust that name, fetch them with `lightning prepare` and a recipe of yours that names it."
+        )
     reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     return InputError(
         f"The {name} backbone could not load the weights '{weights}': {reason}. "

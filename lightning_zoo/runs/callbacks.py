@@ -10,7 +10,8 @@ from lightning.pytorch.callbacks import EarlyStopping, ProgressBar
 
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.gradient import GradientMethod
-from lightning_zoo.runs.checkpoint import KEY, Record
+from lightning_zoo.runs.checkpoint import KEY
+from lightning_zoo.runs.record import Record
 from lightning_zoo.runs.results import HEADINGS
 from zoo_data.bags import BagDataModule
 from zoo_data.terminal import progress_bar

@@ -1,60 +1,83 @@
-"""What a checkpoint says about itself, and the one way to open it."""
+"""The one way to write a checkpoint, and the one way to open it."""
 
-import json
+import io
 import math
-from dataclasses import asdict, dataclass
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 
 from lightning_zoo.methods.base import Method
+from lightning_zoo.methods.solved import SolvedMethod
+from lightning_zoo.nn.downloads import without_downloads
 from lightning_zoo.plugins import load_plugins
-from lightning_zoo.registry import METHODS
 from lightning_zoo.runs.folder import FORMAT
-from zoo_data.errors import InputError
+from lightning_zoo.runs.record import Record
+from zoo_data.errors import InputError, unknown_format
 from zoo_data.files import replacing
-from zoo_data.people import People
-from zoo_data.task import BaseTask, task_from_plain
 
 KEY = "lightning_zoo"
 
 
-@dataclass(frozen=True)
-class Record:
-    """Plain values beside the weights. The people include those of every run that the weights came from."""
+class DamagedCheckpoint(InputError):
+    pass
 
-    method: str
-    arguments: dict[str, Any]
-    task: BaseTask
-    baseline: dict[str, float]  # the constant prediction for each unit that is scored
-    trained_on: People
-    chosen_on: People
 
-    def to_plain(self) -> dict[str, Any]:
-        return json.loads(json.dumps({"format": FORMAT} | asdict(self), default=str))
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> Self:
-        values = {name: value for name, value in plain.items() if name != "format"}
-        values["task"] = task_from_plain(values["task"])
-        return cls(**values)
+def write_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:
+    """The old file stays until the new one is whole and on the disk."""
+    content = io.BytesIO()
+    torch.save(checkpoint, content)  # straight into a file, it would turn a full disk into a riddle
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(content.getbuffer())
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """Tensors and plain values only, so that someone else's file runs no code."""
-    try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-        version = checkpoint[KEY]["format"]
-    except Exception:  # damaged bytes can make the unpickler raise nearly anything
-        raise InputError(f"{path} is damaged, or is not a checkpoint of lightning-zoo.") from None
-    if version != FORMAT:
-        raise InputError(f"{path} has format {version}, and this release reads {FORMAT}. Upgrade lightning-zoo.")
+    with path.open("rb") as file:
+        try:
+            _require_intact(zipfile.ZipFile(file))
+            file.seek(0)
+            checkpoint = torch.load(file, map_location="cpu", weights_only=True)
+            version = checkpoint[KEY]["format"]
+        except Exception:  # damaged bytes can make the unpickler raise nearly anything
+            raise DamagedCheckpoint(
+                f"{path} is damaged, or is not a checkpoint of lightning-zoo. Copy it again, or repeat the run."
+            ) from None
+    if not isinstance(version, int) or version != FORMAT:
+        raise InputError(f"{unknown_format(path, version, FORMAT)}.")
     return checkpoint
+
+
+def _require_intact(archive: zipfile.ZipFile) -> None:
+    """Torch writes checksums but never reads them, and fills a tensor with garbage if its entry says 'folder'."""
+    if any(entry.compress_type or entry.external_attr & 0x10 for entry in archive.infolist()) or archive.testzip():
+        raise zipfile.BadZipFile
+
+
+@contextmanager
+def _making_sense_of(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path} cannot be opened. {error}") from None
+    except Exception as error:  # values of anyone's choosing meet any method's constructor
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
+        raise DamagedCheckpoint(
+            f"{path} is damaged, or does not fit this release or plug-in ({cause}). Copy it again, or repeat the run."
+        ) from None
 
 
 @dataclass(frozen=True)
 class Trained:
+    path: Path
     record: Record
     weights: dict[str, Any]
     score: float = math.nan  # in validation
@@ -66,18 +89,22 @@ class Trained:
         if not path.is_file():
             raise InputError(f"{run} is not a trained run: {path} is missing. Name a folder that fit has written.")
         checkpoint = read_checkpoint(path)
-        return cls(Record.from_plain(checkpoint[KEY]), checkpoint["state_dict"], checkpoint["score"])
+        with _making_sense_of(path):
+            return cls(path, Record.from_plain(checkpoint[KEY]), checkpoint["state_dict"], float(checkpoint["score"]))
 
-    def save(self, path: Path) -> None:
-        path.parent.mkdir(exist_ok=True)
-        with replacing(path) as draft, draft.open("wb") as file:
-            torch.save({KEY: self.record.to_plain(), "state_dict": self.weights, "score": self.score}, file)
+    def save(self, seconds: float) -> None:
+        """For a method that has nothing left to train."""
+        saved = {KEY: self.record.to_plain(), "state_dict": self.weights, "score": self.score}
+        write_checkpoint(saved | {"seconds": seconds, "trained": True}, self.path)
 
     def method(self, device: torch.device | None = None) -> Method:
         load_plugins()
-        method = METHODS.named(self.record.method)(**self.record.arguments)
-        method.bind(self.record.task, fresh=False)
-        method.load_state_dict(self.weights)
+        with _making_sense_of(self.path), without_downloads():
+            method = self.record.unbuilt_method()
+            method.bind(self.record.task, fresh=False)
+            method.load_state_dict(self.weights)
+            if isinstance(method, SolvedMethod):  # whose embedding would be loaded only when it is first used
+                method.fetch_weights(self.record.task.crop.size)
         return method.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
 
     def start(self, method: Method) -> None:
@@ -86,11 +113,19 @@ class Trained:
         def shapes(state: dict[str, Any], part: str) -> dict[str, torch.Size]:
             return {name: tensor.shape for name, tensor in state.items() if name.startswith(f"{part}.")}
 
-        own = method.state_dict()
-        fitting = [part for part, _ in method.named_children() if shapes(own, part) == shapes(self.weights, part)]
+        if (theirs := self.record.arguments.get("standardise")) != method.hparams.get(
+            "standardise"
+        ) and theirs is not None:
+            raise InputError(
+                "--model.init_from names a run whose backbone learnt from other pixels. "
+                f"Say --model.standardise {str(theirs).lower()}, as it did."
+            )
+        own, parts = method.state_dict(), dict(method.named_children())
+        with _making_sense_of(self.path):
+            fitting = [part for part in parts if shapes(own, part) == shapes(self.weights, part)]
+            shared = {name: self.weights[name] for part in fitting for name in shapes(own, part)}
+            method.load_state_dict(shared, strict=False)
         if "backbone" not in fitting:
             raise InputError(
                 "--model.init_from names a run with another backbone. Use the backbone settings in its config.yaml."
             )
-        shared = {name: self.weights[name] for part in fitting for name in shapes(own, part)}
-        method.load_state_dict(shared, strict=False)

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from zoo_data.errors import InputError
-from zoo_data.files import replacing
+from zoo_data.files import DRAFTS, replacing
 
 FORMAT = 1  # of a run folder and its checkpoints
 RESULT_FILES = ("predictions.csv", "bags.csv", "subjects.csv", "metrics.json", "report.html")
@@ -51,7 +51,7 @@ def read_recipe(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             recipe = yaml.safe_load(file)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Indent with spaces.") from None
     if not isinstance(recipe, dict):
         raise InputError(f"{path} is not a recipe. Give it sections such as `model:` and `data:`.")
@@ -69,6 +69,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.config, self.split = self.path / "config.yaml", self.path / "split.json"
+        self.metrics = self.path / "metrics.json"
         self.checkpoints, self.logs = self.path / "checkpoints", self.path / "logs"
         self.best, self.last = self.checkpoints / "best.ckpt", self.checkpoints / "last.ckpt"
 
@@ -76,13 +77,26 @@ class RunFolder:
         """Pass a new folder, or an unfinished one with these very settings."""
         if not self.config.exists():
             require_free(self.path, (*RESULT_FILES, self.split.name, self.checkpoints.name))
-        elif (self.path / "metrics.json").exists():
+        elif self.metrics.exists():
             raise InputError(f"{self.path} holds a finished run, which is never overwritten. Choose another --out.")
         elif changed := _differences(read_recipe(self.config), config):
             raise InputError(
                 f"{self.path} holds a run with other settings ({', '.join(changed[:5])}). Choose another --out, or "
                 f"resume it with: lightning fit --config {self.config} --out {self.path}"
             )
+
+    def lacks_only_report(self, config: dict[str, Any]) -> bool:
+        done = self.config.exists() and self.metrics.exists() and not (self.path / "report.html").exists()
+        return done and not _differences(read_recipe(self.config), config)
+
+    def read_split(self) -> dict[str, list[str]]:
+        if not self.split.exists():
+            return {}
+        with suppress(ValueError, AttributeError, RecursionError):
+            split = json.loads(self.split.read_bytes())
+            if all(isinstance(own, list) and all(isinstance(name, str) for name in own) for own in split.values()):
+                return split
+        raise InputError(f"{self.split} is damaged. Copy it again, or name the people with --data.test.")
 
     @contextmanager
     def claimed(self, config: dict[str, Any]) -> Iterator[None]:
@@ -93,6 +107,8 @@ class RunFolder:
             raise InputError(f"Another process is training in {self.path}. Choose another --out.") from None
         with lock:
             self.require_usable(config)
+            for draft in [*self.path.glob(DRAFTS), *self.checkpoints.glob(DRAFTS)]:  # of a process that was killed
+                draft.unlink()
             write_text(self.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
             yield
 

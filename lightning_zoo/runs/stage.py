@@ -1,5 +1,6 @@
 """The action-unit stage before a classifier: a run of its own, kept in the cache, since no fold changes it."""
 
+import shutil
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -9,15 +10,16 @@ import yaml
 from filelock import FileLock
 
 from lightning_zoo.methods.still_network import FaceClassifierNetwork
-from lightning_zoo.runs.folder import write_text
+from lightning_zoo.runs.checkpoint import DamagedCheckpoint
+from lightning_zoo.runs.folder import RunFolder, write_text
 from lightning_zoo.runs.recipe import Recipe
+from lightning_zoo.runs.resuming import Progress
 from zoo_data.crops import FaceCropDataModule
 from zoo_data.files import cache_folder, digest, fingerprint
-from zoo_data.people import people_in
 from zoo_data.terminal import console
 
 INHERITED = {
-    "data": ("units", "skip_unusable", "size", "detector", "reader", "steps_per_epoch", "augmentation"),
+    "data": ("units", "skip_unusable", "size", "detector", "reader", "augmentation"),
     "trainer": ("accelerator", "precision", "max_epochs", "max_steps", "enable_progress_bar"),
     "early_stopping": ("patience",),
 }
@@ -35,9 +37,12 @@ def units_stage(recipe: Recipe, train: Callable[..., object]) -> Path | None:
         if (table := r.action_units)
     ]
     weights = fingerprint([method.weights]) if isinstance(method.weights, Path) and method.weights.is_file() else None
-    folder = cache_folder("stages") / digest((config, people_in(recordings), codes, weights, version("lightning-zoo")))
+    folder = cache_folder("stages") / digest((config, data.source_people, codes, weights, version("lightning-zoo")))
     with FileLock(folder.with_suffix(".lock"), mode=0o600):
-        if (folder / "metrics.json").exists():
+        if not _is_sound(RunFolder(folder)):
+            console().print(f"The action-unit stage in {folder} is damaged, so it is trained again.")
+            shutil.rmtree(folder)
+        if RunFolder(folder).metrics.exists():
             console().print(f"Reusing the action-unit stage in {folder}")
         else:
             console().print("First stage: action units.")
@@ -45,6 +50,14 @@ def units_stage(recipe: Recipe, train: Callable[..., object]) -> Path | None:
             train("--config", folder.with_suffix(".yaml"), "--out", folder)
             console().print()
     return folder
+
+
+def _is_sound(stage: RunFolder) -> bool:
+    try:
+        Progress.of(stage)
+    except DamagedCheckpoint:
+        return False
+    return stage.best.exists() or not stage.metrics.exists()
 
 
 def _stage_recipe(outer: dict[str, Any]) -> dict[str, Any]:

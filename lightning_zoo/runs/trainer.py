@@ -1,5 +1,6 @@
 """A recipe's Trainer, with the shared callbacks and the defaults that depend on the hardware."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,27 @@ from jsonargparse import Namespace
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ModelCheckpoint
-from lightning.pytorch.plugins import TorchSyncBatchNorm
+from lightning.pytorch.plugins import TorchCheckpointIO, TorchSyncBatchNorm
+from lightning.pytorch.strategies import DDPStrategy
 
 from lightning_zoo.runs.callbacks import InLastStage, StepSeeds, SuspectSearch, TrainingBar, Validation
+from lightning_zoo.runs.checkpoint import read_checkpoint, write_checkpoint
 from lightning_zoo.runs.folder import RunFolder
 from lightning_zoo.runs.recipe import Recipe, better
 from zoo_data.bags import BagDataModule
 from zoo_data.errors import InputError
+
+LONGEST_SOLVE = timedelta(days=7)
+
+
+class WholeCheckpoints(TorchCheckpointIO):
+    """Lightning's own copies each file in from the temporary folder, so a kill or a full disk cuts the old one."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
+        write_checkpoint(checkpoint, Path(path))
+
+    def load_checkpoint(self, path: str | Path, *_: Any, **__: Any) -> dict[str, Any]:
+        return read_checkpoint(Path(path))
 
 
 class MovableCheckpoint(InLastStage, ModelCheckpoint):
@@ -65,9 +80,14 @@ def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
     if at_once:
         chosen["max_epochs"] = 1
     try:
-        return recipe.instantiate_trainer(**chosen, **_for_hardware(settings))
+        trainer = recipe.instantiate_trainer(**chosen, **_for_hardware(settings))
     except (MisconfigurationException, ValueError) as error:
         raise InputError(f"The --trainer options do not work: {error}") from None
+    trainer.strategy.checkpoint_io = WholeCheckpoints()
+    if at_once and isinstance(trainer.strategy, DDPStrategy) and isinstance(settings.strategy, str):
+        # The others wait while the first process solves. Only the Trainer knows whether its options mean DDP.
+        trainer.strategy._timeout = LONGEST_SOLVE
+    return trainer
 
 
 def _for_hardware(settings: Namespace) -> dict[str, Any]:

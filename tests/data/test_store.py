@@ -2,16 +2,19 @@ import shutil
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from data.clips import film, write_video
+from data.damage import flipped
 from zoo_data.corpora import SyntheticFaces
 from zoo_data.corpus import Recording
-from zoo_data.errors import InputError, VideoError
+from zoo_data.errors import VideoError
 from zoo_data.faces import CropSettings, crop_footage
+from zoo_data.files import cached_array
 from zoo_data.preparation import prepare_crops
 from zoo_data.store import write_crops
 
@@ -76,14 +79,47 @@ def test_a_failed_write_leaves_nothing(recording, tmp_path):
     assert not list(tmp_path.glob("a.crops*"))
 
 
-def test_a_cut_file_is_made_again_and_a_damaged_crop_is_named(recording):
+def test_a_cut_damaged_or_deleted_file_is_made_again(recording, cache):
     path = prepare(recording).path
     whole = path.read_bytes()
     path.write_bytes(whole[:-100])
     assert prepare(recording).path.read_bytes() == whole
-    path.write_bytes(whole[:700] + bytes(20) + whole[720:])
-    with pytest.raises(InputError, match="damaged"):
-        prepare(recording).read(np.arange(30))
+    crops, frames = prepare(recording), np.arange(30)
+    images = crops.read(frames)
+    for spoil in (lambda: path.write_bytes(whole[:700] + bytes(20) + whole[720:]), lambda: shutil.rmtree(cache)):
+        spoil()
+        with ThreadPoolExecutor(3) as threads:
+            assert all(np.array_equal(own, images) for own in threads.map(crops.read, [frames] * 3))
+        assert path.read_bytes() == whole
+
+
+def test_a_video_that_is_replaced_while_in_use_leaves_no_crops_under_the_old_name(recording, cache, monkeypatch):
+    def replaced_first(footage, *options):
+        write_video(footage, film(12))
+        return crop_footage(footage, *options)
+
+    monkeypatch.setattr("zoo_data.preparation.crop_footage", replaced_first)
+    assert "has changed" in str(prepare(recording))
+    assert not list(cache.rglob("*.crops"))
+
+
+def test_no_flipped_bit_passes_in_a_cached_array(cache):
+    array = np.arange(1000)
+    cached_array("arrays", "key", array.copy)
+    (path,) = (cache / "arrays").iterdir()
+    whole = path.read_bytes()
+    for place in [*range(200), *range(len(whole) - 90, len(whole))]:
+        path.write_bytes(flipped(whole, place))
+        assert np.array_equal(cached_array("arrays", "key", array.copy), array)
+
+
+def test_a_damaged_fingerprint_never_passes_one_video_off_as_another(recording, cache, tmp_path, monkeypatch):
+    monkeypatch.setattr("zoo_data.files.REMEMBER_ABOVE_BYTES", 0)
+    both = [recording, replace(recording, footage=write_video(tmp_path / "b.mp4", film(12)))]
+    for _ in range(2):
+        assert [len(prepare(own)) for own in both] == [30, 12]
+        for note in (cache / "fingerprints").iterdir():
+            note.write_bytes(bytes(note.stat().st_size))  # as a power cut may leave it
 
 
 def test_bad_videos_do_not_stop_the_others(recording, tmp_path):
