@@ -8,9 +8,8 @@ from scipy.ndimage import gaussian_filter1d
 from lightning_zoo.features.calm import calmest
 from lightning_zoo.features.encoder import Arrays, Encoder, Features
 from lightning_zoo.features.looks import Rest, fit_looks, pain_at_rest
-from lightning_zoo.features.mirror import mirrored_flow, mirrored_histograms
 from lightning_zoo.features.projection import SAMPLED_FRAMES, sampled_rows
-from lightning_zoo.features.raw import RawFeatures, chunks
+from lightning_zoo.features.raw import RawFeatures
 from lightning_zoo.solvers.bag_regression import linear_scores
 from lightning_zoo.solvers.bounded_regression import BoundedRegression, sharpness_for
 from zoo_data.examples import Example, stacked_bags
@@ -31,8 +30,8 @@ class ChangeEncoder(Encoder):
 
     reference = True
 
-    def __init__(self, task: Task, *, flow: bool, mirror: bool, smooth: bool) -> None:
-        self.task, self.mirror, self.smooth = task, mirror, smooth
+    def __init__(self, task: Task, *, flow: bool, smooth: bool) -> None:
+        self.task, self.smooth = task, smooth
         self.parts = ["edges", "flow"] if flow else ["edges"]
         self.histograms = RawFeatures(Features("hog"), task.crop.size)
 
@@ -66,7 +65,7 @@ class ChangeEncoder(Encoder):
         chosen[labelled[:: len(labelled) // SAMPLED_FRAMES + 1]] = True
         lengths = [len(video.face_frames) for video in videos]
         pairs = zip(videos, np.split(chosen, np.cumsum(lengths)[:-1]), strict=True)
-        faces = np.concatenate([self._fold("edges", self._raw("edges", v)[own]) for v, own in pairs if own.any()])
+        faces = np.concatenate([self._raw("edges", video)[own] for video, own in pairs if own.any()])
         people = np.repeat(np.unique([video.subject for video in videos], return_inverse=True)[1], lengths)
         return fit_looks(faces, levels[chosen], people[chosen], self.task.scale.levels - 1)
 
@@ -75,8 +74,8 @@ class ChangeEncoder(Encoder):
         for video in videos:
             rows = self._from_median(fitted, video)
             rises, calm = self._rises(fitted, rows)
-            edges = self._raw("edges", video).mean(axis=0, where=calm[:, None], keepdims=True, dtype=float)
-            looks = linear_scores(fitted["looks"], self._fold("edges", edges)).item()
+            edges = self._raw("edges", video).mean(axis=0, where=calm[:, None], dtype=float)
+            looks = linear_scores(fitted["looks"], edges).item()
             changes.append(rows - rows[calm].mean(axis=0))
             rests.append(Rest(looks, np.quantile(rises, 0.99), video.known_calm))
         held, doubts = pain_at_rest(rests, float(fitted["highest"]))
@@ -91,7 +90,7 @@ class ChangeEncoder(Encoder):
         return rises, calm
 
     def _from_median(self, fitted: Arrays, video: Video) -> np.ndarray:
-        rows = np.hstack([self._project(fitted, part, video) for part in self.parts])
+        rows = np.hstack([self._raw(part, video) @ fitted[part] for part in self.parts])
         if self.smooth:
             rows = gaussian_filter1d(rows, SMOOTHED_SECONDS * self.task.fps, axis=0)
         return rows - np.median(rows, axis=0)
@@ -99,21 +98,14 @@ class ChangeEncoder(Encoder):
     def _fit_axes(self, part: str, videos: Sequence[Video]) -> Arrays:
         """The directions in which faces change within videos, scaled to a mean variance of 1."""
         pairs = zip(videos, sampled_rows(videos, SAMPLED_FRAMES), strict=True)
-        samples = [self._fold(part, self._raw(part, video)[rows]) for video, rows in pairs if len(rows)]
-        changes = np.concatenate([own - own.mean(axis=0) for own in samples])
+        samples = ((self._raw(part, video), rows) for video, rows in pairs if len(rows))
+        changes = np.concatenate([raw[rows] - raw.mean(axis=0) for raw, rows in samples])
         variances, axes = np.linalg.eigh(changes.T @ changes / len(changes))
         kept = slice(-COMPONENTS[part], None)
         return {part: axes[:, kept] / (np.sqrt(variances[kept].mean()) or 1)}
 
-    def _project(self, fitted: Arrays, part: str, video: Video) -> np.ndarray:
-        return np.concatenate([self._fold(part, rows) @ fitted[part] for rows in chunks(self._raw(part, video))])
-
     def _raw(self, part: str, video: Video) -> np.ndarray:
         if part == "edges":
             return self.histograms.of(video)
-        return changes_in(video.crops).flow[np.cumsum(video.crops.has_face)[video.face_frames] - 1]
-
-    def _fold(self, part: str, raw: np.ndarray) -> np.ndarray:
-        if part == "edges":
-            return mirrored_histograms(raw) if self.mirror else raw
-        return mirrored_flow(raw) if self.mirror else raw.reshape(len(raw), -1)
+        flow = changes_in(video.crops).flow
+        return flow.reshape(len(flow), -1)[np.cumsum(video.crops.has_face)[video.face_frames] - 1]

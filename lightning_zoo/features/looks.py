@@ -11,7 +11,6 @@ PENALTY, FOLDS, MOST_STRETCH = 2.0, 5, 4
 # Ramps, as shares of the highest level in training:
 TELLING_RISE = (0.25, 0.45)
 TELLING_GAP = (0.15, 0.35)
-TELLING_LOOKS = (0.0, 0.3)
 PLAIN_LOOKS = (0.5, 0.8)
 
 
@@ -48,8 +47,8 @@ def pain_at_rest(rests: Sequence[Rest], highest: float) -> tuple[np.ndarray, np.
     """For each of one person's videos, the level of its calmest frames, and from 0 to 1 how doubtful that is."""
     looks, rises, known = (np.array(values) for values in zip(*rests, strict=True))
     looks, rises = looks / highest, rises / highest
-    # A face that rises far is taken to have started calm.
-    steady = np.interp(rises, TELLING_RISE, (1, 0))
+    # Without a known calm face to say otherwise, one that rises far is taken to have started calm.
+    steady = np.maximum(np.interp(rises, TELLING_RISE, (1, 0)), known.any())
     calmest = known if known.any() else looks <= looks.min() + TELLING_GAP[0]
     calm_looks = looks[calmest].mean()
     gaps = looks - calm_looks
@@ -57,5 +56,5 @@ def pain_at_rest(rests: Sequence[Rest], highest: float) -> tuple[np.ndarray, np.
     telling = np.interp(gaps, TELLING_GAP, (0, 1)) * np.maximum(steady, np.interp(gaps, PLAIN_LOOKS, (0, 1)))
     # Some faces look pained at rest. But one that never moves is taken at its looks, as missing pain is worse.
     by_looks = 0 if known.any() else max(steady.min(), np.interp(calm_looks, PLAIN_LOOKS, (0, 1)))
-    held = telling * gaps + by_looks * calm_looks * np.interp(calm_looks, TELLING_LOOKS, (0, 1))
+    held = telling * gaps + by_looks * max(calm_looks, 0)
     return highest * held.clip(0, 1), np.maximum(by_looks, telling / 2)

@@ -26,7 +26,6 @@ class RefMIL(EncodedMethod):
     Args:
         penalty: Weights of the ridge penalty. Validation picks one.
         flow: Add the skin's optical flow to the change in edges.
-        mirror: Average each face with its mirror image.
         smooth: Average over neighbouring frames.
         bounds: No frame may score above a bag that holds it, and scores past the scale's ends cost nothing.
     """
@@ -35,15 +34,14 @@ class RefMIL(EncodedMethod):
         self,
         penalty: Sequence[PositiveFloat] = (1.0,),
         flow: bool = True,
-        mirror: bool = True,
         smooth: bool = True,
         bounds: bool = True,
     ) -> None:
         super().__init__()
-        self.penalty, self.flow, self.mirror, self.smooth, self.bounds = penalty, flow, mirror, smooth, bounds
+        self.penalty, self.flow, self.smooth, self.bounds = penalty, flow, smooth, bounds
 
     def make_encoder(self) -> Encoder:
-        return ChangeEncoder(self.task, flow=self.flow, mirror=self.mirror, smooth=self.smooth)
+        return ChangeEncoder(self.task, flow=self.flow, smooth=self.smooth)
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
         rows, bags, levels = stacked_bags(examples)

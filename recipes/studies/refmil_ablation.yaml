@@ -6,9 +6,6 @@ arms:
   without flow:
     recipe: recipes/refmil.yaml
     options: {model.flow: false}
-  without the mirror:
-    recipe: recipes/refmil.yaml
-    options: {model.mirror: false}
   without smoothing:
     recipe: recipes/refmil.yaml
     options: {model.smooth: false}

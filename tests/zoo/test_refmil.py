@@ -7,8 +7,6 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from lightning_zoo import predict
-from lightning_zoo.features.appearance import SIDE, gradient_histograms
-from lightning_zoo.features.mirror import mirrored_histograms
 from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.solvers.bounded_regression import BoundedRegression
 from lightning_zoo.solvers.intervals import level_interval, score_ranges
@@ -121,7 +119,7 @@ def test_a_source_of_smiles_does_not_raise_pain_scores_on_smiles(ward, tmp_path)
         (lambda rows: rows, "--data.label_means overall"),
         (lambda rows: rows.assign(label=rows["label"] * 20), "--data.supervision interval --data.scale 0:100"),
         (lambda rows: rows.assign(label=0), "--data.supervision interval --data.scale 0:5"),
-        (lambda rows: rows[~rows["subject"].isin(["w1", "w2"])], "--model.mirror false --model.bounds false"),
+        (lambda rows: rows[~rows["subject"].isin(["w1", "w2"])], "--model.flow false --model.bounds false"),
     ],
     ids=["overall", "0 to 100", "nobody in pain", "one training person"],
 )
@@ -148,9 +146,3 @@ def test_the_bounded_loss_has_the_right_gradient_and_the_tightest_bounds():
     assert regression.bounds.tolist() == [2] * 4 + [0] * 5 + [np.inf] * 3
     numerical = approx_fprime(point, lambda at: regression.loss(at, 2, 0.1)[0])
     assert regression.loss(point, 2, 0.1)[1] == pytest.approx(numerical, abs=1e-4)
-
-
-def test_a_face_and_its_mirror_image_have_the_same_features():
-    faces = np.random.default_rng(0).uniform(0, 255, (2, SIDE, SIDE)).astype(np.float32)
-    ours, mirrored = (mirrored_histograms(gradient_histograms(own)) for own in (faces, faces[:, :, ::-1]))
-    assert ours == pytest.approx(mirrored, abs=1e-4)
