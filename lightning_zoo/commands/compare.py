@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 import lightning_zoo
+from lightning_zoo.dashboard.files import REPORT_FILES, require_renewable
 from lightning_zoo.runs.folder import RESULT_FILES, require_free
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.study import preflight, worker
@@ -22,8 +23,6 @@ from lightning_zoo.study.summary import log_leaderboard, print_leaderboard
 from zoo_data.errors import InputError
 from zoo_data.terminal import console, some_of
 
-REPORT_FILES = ("report.html", "results.csv", "results.md", "results.tex")
-
 
 @quiet_lightning()
 def compare(*arguments: str | Path) -> Path:
@@ -35,6 +34,7 @@ def compare(*arguments: str | Path) -> Path:
     design, out = request.design, request.out
     if not (out / INDEX).exists():
         require_free(out, (*RESULT_FILES, *REPORT_FILES, "config.yaml"))
+    require_renewable(out)
     arms = make_arms(design)
     study = Study(design.name, out, arms, make_trials(design, arms))
     runner = _runner(request, study)

@@ -136,10 +136,11 @@ def _shared_scale(arms: Sequence[Arm]) -> Scale | None:
             return None
         # A scale that was taken from the training labels is shorter in a fold that lacks the highest.
         scales[arm.name] = max(own, key=lambda scale: scale.high - scale.low)
-    if len(set(scales.values())) > 1:
+    # Weak labels are maxima, so a scale that was taken from them may lack the lowest levels too.
+    if len({(scale.high, scale.step) for scale in scales.values()}) > 1:
         named = {scale: f"{name} has {scale.levels} levels on {scale}" for name, scale in scales.items()}
         raise _refusal(f"The runs differ in scale: {listed(list(named.values()))}")
-    return scales[arms[0].name]
+    return min(scales.values(), key=lambda scale: scale.low)
 
 
 def _require_same(arms: Sequence[Arm], attribute: str, words: str) -> None:

@@ -17,9 +17,10 @@ MARKS = {
     "results.md": SIGNATURE,
     "results.tex": SIGNATURE,
 }
+REPORT_FILES = tuple(MARKS)
 
 
-def require_renewable(out: Path, names: Sequence[str] = tuple(MARKS)) -> None:
+def require_renewable(out: Path, names: Sequence[str] = REPORT_FILES) -> None:
     def ours(path: Path) -> bool:
         with path.open("rb") as file:
             return MARKS[path.name].encode() in file.read(200)

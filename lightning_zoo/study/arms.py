@@ -8,6 +8,7 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from lightning_zoo.dashboard.text import short_paths
 from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.recipe import Recipe, find_recipe
 from lightning_zoo.study.design import ArmDesign, Design, Option, typed
@@ -52,11 +53,12 @@ def make_arms(design: Design) -> list[Arm]:
     designs = _varied(design.arms)
     _require_ancestors(designs)
     _require_fair_sweeps(designs)
-    parse, recipes, strays = cache(_parse), {}, {}
+    parse, blank, recipes, strays = cache(_parse), cache(_without_corpora), {}, {}
     for name, own in designs.items():
         with naming(name):
             recipes[name] = [("config", _sized(file, design.paper)) for file in own.recipe]
-            strays[name] = _strays(design.options, parse(*recipes[name][:1]).settings)
+            plugins = [option for option in design.options + own.options if option[0] == "plugin"]
+            strays[name] = _strays(design.options, blank(*recipes[name], *plugins))
     mistyped = set.intersection(*strays.values())  # these stay in, for the parser to explain
 
     arms = []
@@ -75,8 +77,17 @@ def make_arms(design: Design) -> list[Arm]:
     return arms
 
 
+def _recipe(*options: Option) -> Recipe:
+    return Recipe("fit", "", [part for name, value in options for part in (f"--{name}", value)])
+
+
+def _without_corpora(*options: Option) -> dict[str, Any]:
+    """A recipe's reader may still lack its root, which the study's options bring."""
+    return _recipe(*options, ("data.target", "null"), ("data.source", "null")).resolved()
+
+
 def _parse(*options: Option) -> Variant:
-    recipe = Recipe("fit", "", [part for name, value in options for part in (f"--{name}", value)])
+    recipe = _recipe(*options)
     if recipe.config.data.target is None and dict(options).get("data.source") == "null":
         # With neither, the synthetic faces would bring their source along.
         return _parse(
@@ -97,7 +108,8 @@ def _varied(designs: dict[str, ArmDesign]) -> dict[str, ArmDesign]:
     arms: dict[str, ArmDesign] = {}
     for name, own in designs.items():
         options = [(option, typed(value)) for option, values in own.vary.items() for value in values]
-        named = [(f"{name}, {option.rpartition('.')[2]} {value}", [(option, value)]) for option, value in options]
+        short = short_paths(value for _, value in options)  # an arm's name goes to W&B and into the page
+        named = [(f"{name}, {key.rpartition('.')[2]} {short[value]}", [(key, value)]) for key, value in options]
         for full_name, more in named or [(name, [])]:
             if full_name in arms:
                 raise InputError(f"Two arms are called '{full_name}'. Rename or remove one.")

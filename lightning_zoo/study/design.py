@@ -90,18 +90,15 @@ class Design(_Section):
 
 def read_design(recipes: Sequence[str], options: Sequence[Option], choices: dict[str, Any]) -> Design:
     """Each recipe becomes an arm. A `config` option is a study file, or else a recipe to lay over every arm."""
-    design, stem = Design(), ""
-    own_target = any(name == "data.target" for name, _ in options)
-    studies = [("config", recipe) for recipe in recipes if _is_study(recipe)]
-    for name, value in [*studies, *options]:
-        if name == "config" and _is_study(value):
-            layer = _read_study(find_recipe(value))
-            if own_target:
-                layer.options = [option for option in layer.options if not _is_synthetic_source(option)]
-            design, stem = design.under(layer), stem or Path(value).stem
-        else:
-            design.options = [*design.options, (name, value)]
-    arms = _named([recipe for recipe in recipes if ("config", recipe) not in studies])
+    studies = [file for file in [*recipes, *(value for name, value in options if name == "config")] if _is_study(file)]
+    layers = [_read_study(find_recipe(file)) for file in studies]
+    typed_options = [(name, value) for name, value in options if not (name == "config" and value in studies)]
+    design = Design()
+    for layer in [*layers, Design().model_copy(update={"options": typed_options})]:
+        if any(map(_names_target, layer.options)):
+            design.options = [option for option in design.options if not _is_synthetic_source(option)]
+        design = design.under(layer)
+    arms = _named([recipe for recipe in recipes if recipe not in studies])
     if twice := arms.keys() & design.arms.keys():
         raise InputError(f"The study has an arm '{min(twice)}' already. Leave out that recipe, or rename it.")
     design = design.under(Design.checked(choices | {"arms": arms}, "The command line"))
@@ -110,8 +107,14 @@ def read_design(recipes: Sequence[str], options: Sequence[Option], choices: dict
             "Name recipes or a study file with `arms:`, as in: "
             "lightning compare recipes/mir.yaml recipes/plsa.yaml --folds 5 --out DIR"
         )
-    design.name = design.name or stem or ", ".join(design.arms)
+    design.name = design.name or (Path(studies[0]).stem if studies else ", ".join(design.arms))
     return design
+
+
+def _names_target(option: Option) -> bool:
+    name, value = option
+    data = read_recipe(find_recipe(value)).get("data") if name == "config" else None
+    return name == "data.target" or (isinstance(data, dict) and bool(data.get("target")))
 
 
 def _is_synthetic_source(option: Option) -> bool:

@@ -154,9 +154,14 @@ def _best(rivals: list[Job]) -> Job:
 
 
 def _literal(value: Any) -> Any:
-    """Escape what OmegaConf would take for an interpolation, as in a person called ${x}."""
+    """Keep text from being read as an interpolation or a number, as a person called ${x} or 1e3 would be."""
     if isinstance(value, dict):
         return {key: _literal(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_literal(inner) for inner in value]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[-+]?[\d_.]+[eE][-+]?\d+", value):
+        # Quotes would not last: to interpolate anything, the parser dumps all without them and reads it again.
+        return f"${{oc.decode:\"'{value}'\"}}"
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)

@@ -50,18 +50,19 @@ def make_trials(design: Design, arms: list[Arm]) -> list[Trial]:
 
 
 def _require_agreement(arms: list[Arm]) -> None:
-    """Were the folds made from what only some arms say, they would depend on the list of arms."""
+    """Or the folds would depend on the list of arms, or the report would refuse them once all had trained."""
     first: dict[str, Any] = {}
     for arm in arms:
         variant = arm.variants[0]  # a sweep changes none of these
         with naming(arm.name):
             levels = strata(variant.recipe.datamodule.describe_target())
-        own = {f"--data.{name}": variant.settings["data"][name] for name in ("val", "test", "split_seed")}
+        own: dict[str, Any] = {"what they predict": variant.recipe.model.data_module}
+        own |= {f"--data.{name}": variant.settings["data"].get(name) for name in ("val", "test", "split_seed", "scale")}
         own["--seed_everything"] = variant.settings["seed_everything"]
         own["the target's people or labels"] = levels
         for subject, value in own.items():
             if first.setdefault(subject, value) != value:
                 raise InputError(
-                    f"The arms '{arms[0].name}' and '{arm.name}' differ in {subject}, so cannot share their folds. "
+                    f"The arms '{arms[0].name}' and '{arm.name}' differ in {subject}, so cannot share one test. "
                     "Give all arms the same, or make two studies."
                 )

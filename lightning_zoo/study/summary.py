@@ -22,7 +22,8 @@ def print_leaderboard(results: pd.DataFrame) -> None:
     if not (names := score_names(results)[:SCORES_IN_TERMINAL]):
         return
     table = Table("arm", "supervision", *(f"{name} (95 %)" for name in names), box=None, pad_edge=False)
-    for row in results.to_dict("records"):
+    # Bags may have a constant of their own, which has no score by frame.
+    for row in results[results["scored_by"] == results["scored_by"].iloc[0]].to_dict("records"):
         scored = row["status"] in ("finished", "baseline")
         cells = [_with_interval(row, name) for name in names] if scored else [row["status"]]
         table.add_row(row["arm"], row["supervision"], *cells)

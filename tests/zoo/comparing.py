@@ -5,9 +5,27 @@ import time
 
 import yaml
 
+from lightning_zoo.study.worker import fit_arguments
 from zoo.studies import SHORT, lightning
 
 EIGENIMAGE, WSDAOR = "recipes/eigenimage.yaml", "recipes/wsdaor.yaml"
+
+
+class InlineRunner:
+    """Each job is the same `fit`, at half the cost of a new process."""
+
+    def __init__(self, at_once):
+        self.at_once, self.over = 1, {}
+
+    def start(self, job):
+        self.over = {job: lightning(*fit_arguments(job.folder)).err}
+
+    def ended(self):
+        over, self.over = self.over, {}
+        return over
+
+    def stop(self):
+        pass
 
 
 def compare_arguments(out, *options):

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from zoo.clinics import write_clinic, write_coded
+from zoo.comparing import InlineRunner
 from zoo.studies import fit, write_corpus
 
 
@@ -55,3 +56,8 @@ def coded(tmp_path_factory):
 @pytest.fixture
 def own_clinic(clinic, tmp_path):
     return shutil.copytree(clinic.parent, tmp_path / "clinic") / clinic.name
+
+
+@pytest.fixture
+def inline_jobs(monkeypatch):
+    monkeypatch.setattr("lightning_zoo.commands.compare.LocalRunner", InlineRunner)

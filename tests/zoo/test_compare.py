@@ -8,7 +8,7 @@ from lightning_zoo.registry import FEATURES
 from zoo.comparing import EIGENIMAGE, WSDAOR, compare, finished, jobs, read_json, study_file
 from zoo.studies import edit, metrics, table
 
-NAMES = ["007", "Smith, J.", "${oc.env:HOME}", "Zoë 李", "null", "\\${x}"]
+NAMES = ["007", "Smith, J. 李", "${oc.env:HOME}", "1e3", "null", "\\${x}"]
 
 
 def test_arms_share_their_folds_and_any_name_reaches_the_job_as_text(own_ward, tmp_path):
@@ -20,6 +20,8 @@ def test_arms_share_their_folds_and_any_name_reaches_the_job_as_text(own_ward, t
         [read_json(job["folder"] / "split.json") for job in jobs(out, arm)] for arm in ("eigenimage", "wsdaor")
     )
     assert ours == theirs
+    held_out = [split["val"] + split["test"] for split in ours]
+    assert any("1e3" in names and "${" in str(names) for names in held_out)
     assert sorted(name for split in ours for name in split["test"]) == sorted(NAMES)
     assert {job["status"] for job in jobs(out)} == {"finished"}
     assert "eigenimage has no --model.lr" in outcome.out
@@ -34,6 +36,7 @@ def test_arms_share_their_folds_and_any_name_reaches_the_job_as_text(own_ward, t
     assert (out / "report.html").exists() and f"Files: {out}" in outcome.out
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_validation_picks_in_a_sweep_and_another_arm_starts_from_that_run(ward, studio, tmp_path):
     arms = {
         "tuned": {"recipe": WSDAOR, "start_from": "first", "options": {"data.source": None}},
@@ -96,6 +99,7 @@ def test_a_failure_is_shown_while_the_rest_finish_and_is_tried_again(ward, tmp_p
     assert len(finished(out)) == 2 and before.items() <= finished(out).items()
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_an_arm_fails_with_its_ancestor(ward, tmp_path):
     arms = {
         "first": {"recipe": WSDAOR, "options": {"model.lr": 1e30}},

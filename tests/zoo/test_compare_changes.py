@@ -2,9 +2,13 @@
 
 import shutil
 
+import pytest
+
 from lightning_zoo.study.jobs import Study
 from zoo.comparing import EIGENIMAGE, compare, finished, jobs, study_file
 from zoo.studies import edit, metrics
+
+pytestmark = pytest.mark.usefixtures("inline_jobs")
 
 
 def test_only_what_has_changed_is_run(own_ward, tmp_path):

@@ -12,7 +12,8 @@ from filelock import FileLock
 from lightning_zoo.registry import METHODS
 from lightning_zoo.study import local, slurm
 from zoo.comparing import EIGENIMAGE, WSDAOR, compare, compare_arguments, finished, jobs, study_file, wait_for
-from zoo.studies import command, fit_arguments, refusal, same_weights, table
+from zoo.processes import Command, needs_linux
+from zoo.studies import fit_arguments, refusal, same_weights, table
 
 # Each plug-in acts once, when a job has saved its first epoch.
 AFTER_AN_EPOCH = """
@@ -106,17 +107,18 @@ def test_a_job_that_submitit_requeues_resumes(ward, tmp_path, interrupted, monke
     assert log.index("Training in") < log.index("Requeued job") < log.index("Resuming")
 
 
+@needs_linux
 def test_two_launchers_on_loopback_train_as_a_job_with_two_devices_does(ward, tmp_path):
     options = ("--data.target", ward, "--trainer.accelerator", "cpu", "--trainer.max_epochs", 1)
     with socket.create_server(("127.0.0.1", 0)) as free:
-        meeting = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
-    launch = command(*fit_arguments(tmp_path / "nodes", *options, "--trainer.num_nodes", 2))
-    launchers = [subprocess.Popen(launch, env=meeting | {"NODE_RANK": str(rank)}) for rank in range(2)]
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
+    launch = fit_arguments(tmp_path / "nodes", *options, "--trainer.num_nodes", 2)
+    launchers = [Command(*launch, **meeting, NODE_RANK=str(rank)) for rank in range(2)]
     try:
-        assert [launcher.wait(600) for launcher in launchers] == [0, 0]
+        assert [launcher.wait().status for launcher in launchers] == [0, 0]
     finally:
         for launcher in launchers:
-            launcher.kill()
+            launcher.process.kill()
 
     compare(tmp_path / "study", WSDAOR, *options, "--trainer.devices", 2)
     job = jobs(tmp_path / "study")[0]["folder"]

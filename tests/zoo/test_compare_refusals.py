@@ -52,6 +52,8 @@ def wsdaor(**more):
         ({"a": wsdaor(start_from="b"), "b": wsdaor(start_from="a")}, "start from each other"),
         ({"a": WSDAOR, "b": {"recipe": EIGENIMAGE, "start_from": "a"}}, "needs a method that takes --model.init_from"),
         ({"a": WSDAOR, "b": wsdaor(options={"data.split_seed": 1})}, "differ in --data.split_seed"),
+        ({"a": WSDAOR, "b": wsdaor(options={"data.scale": "0:10"})}, "differ in --data.scale"),
+        ({"a": WSDAOR, "b": "recipes/face_svm.yaml"}, "differ in what they predict"),
         (
             {"a": WSDAOR, "b": wsdaor(options={"data.label_map": {5: 1, 4: 1}})},
             "differ in the target's people or labels",
@@ -80,6 +82,12 @@ def test_a_studys_synthetic_source_is_not_mixed_into_a_users_target(ward, tmp_pa
 
 def test_a_run_folder_is_not_made_a_study(run):
     assert "never overwritten" in refused(run, EIGENIMAGE)
+
+
+def test_a_users_own_file_in_a_studys_folder_is_kept(tmp_path):
+    (tmp_path / "study.json").write_text("{}")
+    (tmp_path / "results.md").write_text("My notes")
+    assert "already holds results.md" in refused(tmp_path, EIGENIMAGE)
 
 
 def test_the_missing_extra_is_named(ward, tmp_path, monkeypatch):

@@ -96,6 +96,12 @@ def test_different_windows_compare_by_frame_and_ratings_by_bag(tmp_path):
     assert figures("out")["Predicted against true"][0]["data"][0]["name"] == "rating"
 
 
+def test_a_scale_from_weak_labels_may_lack_the_lowest_levels(tmp_path):
+    rows = rows_of(intensity_run(tmp_path / "weak", scale="2:5"), intensity_run(tmp_path / "full"))
+    alone = rows_of(tmp_path / "full")
+    assert rows.loc["full", "macro_mae"] == pytest.approx(alone.iloc[0]["macro_mae"])
+
+
 def test_across_scales_only_correlations_exist(tmp_path):
     rows = rows_of(intensity_run(tmp_path / "moved", shared_scale=False, scale="0:1"))
     assert "mae" not in rows

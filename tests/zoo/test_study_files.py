@@ -29,6 +29,7 @@ HYPOMIMIA = (
     *("--data.target", faces("tasks", people=8, seconds=1), "--data.source", faces("units", people=5, seconds=1)),
     *("--data.val", 2, "--data.test", 2, "--data.size", 32, "--data.steps_per_epoch", 1, "--logging.wandb", "disabled"),
     *("--model.backbone", "resnet7", "--model.weights", "random"),  # no download
+    *("--model.c", "[1]", "--model.gamma", "[0.01]"),
 )
 
 
@@ -38,6 +39,7 @@ def out(tmp_path_factory):
     return tmp_path_factory.mktemp("studies")
 
 
+@pytest.mark.usefixtures("inline_jobs")
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
 def test_the_study_runs(study, out):
     tiny = HYPOMIMIA if study.stem.startswith("hypomimia") else PAIN
