@@ -30,7 +30,8 @@ class StillNetwork(Network):
     """Embeds stills.
 
     Args:
-        backbone: resnet7, vgg8, vgg8_wide, vggface2 (a ResNet-50 with that data set's pixel order) or a timm model.
+        backbone: resnet7, vgg8, vgg8_wide, vggface2 (a ResNet-50 with that data set's pixel order), resnet18_early
+            (its first two stages, pooled to a 4x4 grid) or a timm model.
         weights: pretrained (timm models only), random or a file. By default the paper's small networks are random.
         freeze: Percent of a ResNet's blocks that stay fixed, along with its stem. 100 fixes any backbone.
     """

@@ -1,7 +1,9 @@
 """Backbones by name: the I3D, and the face networks or any timm model, which run on each frame."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -105,6 +107,15 @@ def _i3d(size: int, weights: Weights, **shape: Any) -> I3D:
         except Exception as error:  # as above
             raise _no_weights("i3d", weights, error) from None
     return network
+
+
+@BACKBONES.register("resnet18_early")
+def _resnet18_early(size: int, weights: Weights) -> FrameBackbone:
+    """ImageNet's later stages know objects, not slight expressions, and a global mean forgets where a change is."""
+    model = _timm_model("resnet18", size, weights)
+    early = OrderedDict(takewhile(lambda part: part[0] != "layer3", model.named_children()))
+    early["grid"] = nn.Sequential(nn.AdaptiveAvgPool2d(4), nn.Flatten())
+    return FrameBackbone(nn.Sequential(early), size, model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
 
 
 @BACKBONES.register("resnet7")

@@ -13,9 +13,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.intensity import IntensityMethod
+from lightning_zoo.methods.still_network import StillNetwork
 from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
 from lightning_zoo.runs.callbacks import Stopping
+from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.loggers import Logging
 from lightning_zoo.runs.mistakes import explain
@@ -94,6 +96,8 @@ class Recipe(LightningCLI):
         self.config.data.seed = int(self.config.seed_everything)  # again, as `true` has by now become a number
         self.config.plugin = self.plugins or None
         METHODS.named(self.config.model.class_path.rpartition(".")[2])
+        if issubclass(self.method_class, StillNetwork):
+            _adopt_backbone(self.config.model.init_args)
         try:
             self.config_init = self.parser.instantiate(self.config)
         except ValueError as error:  # jsonargparse's wrapping of what a constructor raised
@@ -115,6 +119,13 @@ class Recipe(LightningCLI):
 def better(monitor: str) -> str:
     """Which way a score improves."""
     return "min" if monitor.endswith(("mae", "loss", "eer")) else "max"
+
+
+def _adopt_backbone(options: Namespace) -> None:
+    """An earlier stage decides what the network is and which pixels it sees, though it may never name a hub."""
+    earlier = Trained.open(options.init_from).record.arguments if options.init_from else {}
+    if ":" not in str(earlier.get("backbone", ":")):
+        options.backbone, options.standardise = str(earlier["backbone"]), bool(earlier.get("standardise"))
 
 
 def _method_name(arguments: list[str]) -> str:

@@ -60,6 +60,8 @@ class SlurmRunner:
         if not (files / "id").exists():
             return None
         queued = subprocess.run(["squeue", "--noheader", "--me", "--format=%i"], capture_output=True, text=True)
+        if queued.returncode:
+            raise InputError(f"squeue cannot say whether it still runs: {' '.join(queued.stderr.split())}")
         number = (files / "id").read_text()
         return self.submitit.SlurmJob(files, number) if number in queued.stdout.split() else None
 

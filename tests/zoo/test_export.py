@@ -39,9 +39,9 @@ def test_exported_levels_match_the_runs_predictions(name, ward, tmp_path):
 
 @pytest.mark.parametrize("name", ["action_units", "face_classifier", "face_svm", "triplet"])
 def test_exported_scores_of_stills_match_the_runs(name, clinic, coded, tmp_path):
-    options = ("--data.target", coded if name == "action_units" else clinic)
+    options = ("--data.target", coded if name == "action_units" else clinic, "--model.weights=random")
     options += ("--model.linear=false", "--model.gamma=[0.001]") * (name == "triplet")
-    options += ("--model.gamma=[]", "--model.backbone=test_resnet", "--model.weights=random") * (name == "face_svm")
+    options += ("--model.gamma=[]", "--model.backbone=test_resnet") * (name == "face_svm")
     run = fit_stills(tmp_path / "run", *options, recipe=f"recipes/{name}.yaml")
     model, _, data = exported(run, tmp_path)
     faces = np.concatenate([take.pictures(take.stills) for take in data.test_takes])

@@ -18,6 +18,7 @@ from zoo_data.batch import Batch, Clips
 from zoo_data.errors import InputError
 
 TRIPLET, UNITS = "recipes/triplet.yaml", "recipes/action_units.yaml"
+NO_DOWNLOAD = ("--model.weights", "random")
 
 
 def loaded(*arguments):
@@ -82,12 +83,12 @@ def test_uncoded_units_add_nothing_to_the_loss(coded):
 
 def test_frozen_blocks_and_their_statistics_stay_as_they_were(coded, tmp_path):
     options = ("--data.target", coded, "--model.freeze", 75, "--trainer.max_epochs")
-    runs = [fit_stills(tmp_path / str(epochs), *options, epochs, recipe=UNITS) for epochs in (1, 2)]
+    runs = [fit_stills(tmp_path / str(epochs), *options, epochs, *NO_DOWNLOAD, recipe=UNITS) for epochs in (1, 2)]
     first, second = (checkpoint(run, "last")["state_dict"] for run in runs)
     changed = {
         ".".join(name.split(".")[2:4]) for name in first if "backbone" in name and not first[name].equal(second[name])
     }
-    assert changed == {"layer2.2", "layer2.3"}
+    assert changed == {"layer2.1"}
 
 
 def test_images_take_their_units_from_the_manifest(real_data, detector_weights, tmp_path):
@@ -96,7 +97,7 @@ def test_images_take_their_units_from_the_manifest(real_data, detector_weights, 
     ]
     rows = {"video": faces, "subject": [path.stem for path in faces], "AU12": [0] * 5 + [1] * 5}
     pd.DataFrame(rows).to_csv(tmp_path / "faces.csv", index=False)
-    run = fit_stills(tmp_path / "run", "--data.target", tmp_path / "faces.csv", recipe=UNITS)
+    run = fit_stills(tmp_path / "run", "--data.target", tmp_path / "faces.csv", *NO_DOWNLOAD, recipe=UNITS)
     assert table(run / "predictions.csv")[["unit", "label"]].values.tolist() == [["AU12", 0], ["AU12", 1]]
 
 
@@ -104,7 +105,7 @@ def test_a_code_that_is_no_intensity_is_refused(coded, tmp_path):
     manifest = shutil.copytree(coded.parent, tmp_path / "coded") / coded.name
     for path in manifest.parent.glob("u*.csv"):
         edit(path, lambda rows: rows.assign(AU4=9))
-    assert "AU4 is 9" in refused_stills(tmp_path / "run", "--data.target", manifest, recipe=UNITS)
+    assert "AU4 is 9" in refused_stills(tmp_path / "run", "--data.target", manifest, *NO_DOWNLOAD, recipe=UNITS)
 
 
 def test_the_triplet_loss():
@@ -137,7 +138,7 @@ def test_the_stage_is_trained_once_and_its_people_are_remembered(clinic, coded, 
 
 def test_a_test_person_may_not_be_in_the_source_or_an_earlier_stage(own_clinic, coded, tmp_path):
     edit(own_clinic, lambda rows: rows.replace({"subject": {"p5": "u0"}}))
-    stage = fit_stills(tmp_path / "units", "--data.target", coded, "--data.test", "none", recipe=UNITS)
+    stage = fit_stills(tmp_path / "units", "--data.target", coded, "--data.test", "none", *NO_DOWNLOAD, recipe=UNITS)
     for start in [("--data.source", coded), ("--model.init_from", stage)]:
         assert "u0 would be held out" in refused_stills(
             tmp_path / "run", "--data.target", own_clinic, *start, recipe=TRIPLET
@@ -145,20 +146,13 @@ def test_a_test_person_may_not_be_in_the_source_or_an_earlier_stage(own_clinic, 
 
 
 def test_init_from_reuses_a_trained_stage(clinic, coded, tmp_path):
-    stage = fit_stills(tmp_path / "units", "--data.target", coded, recipe=UNITS)
-    options = (
-        "--data.target",
-        clinic,
-        "--model.backbone",
-        "resnet7",
-        "--model.standardise=true",
-        "--model.init_from",
-        stage,
-    )
+    stage = fit_stills(tmp_path / "units", "--data.target", coded, *NO_DOWNLOAD, recipe=UNITS)
+    options = ("--data.target", clinic, "--model.init_from", stage)
     ours, theirs = (
         checkpoint(run)["state_dict"]
         for run in (fit_stills(tmp_path / "run", *options, recipe="recipes/face_svm.yaml"), stage)
     )
+    assert checkpoint(tmp_path / "run")["lightning_zoo"]["arguments"]["standardise"], "as the stage, unlike the recipe"
     assert all(ours[name].equal(theirs[name]) for name in theirs if name.startswith("backbone"))
 
 
@@ -172,13 +166,7 @@ def test_all_stages_run_on_two_processes(clinic, coded, tmp_path):
 def test_a_code_means_the_same_in_training_and_testing(coded, tmp_path):
     manifest = shutil.copytree(coded.parent, tmp_path / "coded") / coded.name
     edit(manifest.parent / "u0.csv", lambda rows: rows.assign(AU12=1))
-    run = fit_stills(tmp_path / "run", "--data.target", manifest, "--data.test", "[u0]", recipe=UNITS)
+    run = fit_stills(tmp_path / "run", "--data.target", manifest, "--data.test", "[u0]", *NO_DOWNLOAD, recipe=UNITS)
     assert lightning("test", run, "--out", tmp_path / "again").status == 0
     for folder in (run, tmp_path / "again"):
         assert set(table(folder / "predictions.csv").query("unit == 'AU12'")["label"]) == {0}
-
-
-def test_a_backbone_is_not_fed_other_pixels_than_it_learnt_from(clinic, coded, tmp_path):
-    stage = fit_stills(tmp_path / "units", "--data.target", coded, recipe=UNITS)
-    options = ("--data.target", clinic, "--model.init_from", stage, "--model.standardise", "false")
-    assert "--model.standardise true" in refused_stills(tmp_path / "run", *options, recipe=TRIPLET)

@@ -19,7 +19,7 @@ INTENSITY = [name for name, method in METHODS.all().items() if issubclass(method
 
 
 def offline(recipe):
-    return ("--model.weights", "random") if "weights: " in recipe.read_text() else ()
+    return ("--model.weights", "random") if re.search("weights: |backbone: resnet18", recipe.read_text()) else ()
 
 
 @pytest.mark.parametrize("name", METHODS.all())
