@@ -37,10 +37,10 @@ class Record:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         values = {name: value for name, value in plain.items() if name != "format"}
-        record = cls(**values | {"task": task_from_plain(values["task"])})
-        task = record.task
-        _require_fitting(values["task"], _field_types(type(task)))
-        _require_fitting(values, _field_types(cls) | {"task": Any})
+        task = task_from_plain(plain_task := values.pop("task"))
+        _require_fitting(plain_task, _field_types(type(task)))
+        _require_fitting(values, _field_types(cls))
+        record = cls(task=task, **values)
         sound = {"crop": task.crop.size in CROP_SIZES, "fps": 0 < task.fps < HIGHEST_FPS}
         sound["baseline"] = BASELINES[task.kind] <= record.baseline.keys()
         if isinstance(task, Task):
@@ -55,7 +55,7 @@ class Record:
     def unbuilt_method(self) -> Method:
         """By its registered name. The parser of recipes is kept out of it, since that imports what a value names."""
         kind = METHODS.named(self.method)
-        options, task_type = {}, BaseTask
+        options, task_type = dict[str, inspect.Parameter](), BaseTask
         for base in reversed(kind.__mro__):
             task_type = inspect.get_annotations(base).get("task", task_type)
             if issubclass(base, Method):

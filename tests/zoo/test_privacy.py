@@ -210,7 +210,7 @@ def test_a_damaged_split_is_named(run, text):
 
 
 def plant_a_module():
-    Path("loky.py").write_text("open('sprung', 'w').close()")
+    Path("pickle.py").write_text("open('sprung', 'w').close()")
 
 
 @needs_linux
