@@ -1,5 +1,6 @@
 """The people and videos of one run: target and source, split, checked for leaks, and then cropped."""
 
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,7 @@ import numpy as np
 from zoo_data.corpus import PARTS, Description, Part, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
+from zoo_data.files import digest
 from zoo_data.labelled import Video, frame_times
 from zoo_data.opening import Cropped, crop_recordings
 from zoo_data.people import People, people_in
@@ -33,6 +35,16 @@ class Cohort:
 
     def people(self, *parts: Part) -> People:
         return people_in(self.recordings(*parts))
+
+    def labels_digest(self) -> str:
+        """Of all that the training and validation people are labelled with."""
+
+        def labels(r: Recording) -> object:
+            arrays = [a for table in (r.frame_labels, r.action_units) if table for a in (table.values, table.at)]
+            ratings = [(rating.label, rating.start, rating.end, rating.time) for rating in r.ratings]
+            return r.subject, ratings, r.task, r.key_frames, [zlib.crc32(array.tobytes()) for array in arrays]
+
+        return digest([labels(recording) for recording in self.recordings("train", "val")])
 
     def crop(self, settings: CropSettings) -> Self:
         filmed = () if self.corpus.columns else self.corpus.recordings

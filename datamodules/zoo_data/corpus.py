@@ -86,10 +86,10 @@ class Description:
     scale: Scale | None = None
     measures: str | None = None
     action_units: tuple[int, ...] = ()
-    columns: tuple[str, ...] = ()  # of ready-made features, which stand in for pictures
     unmatched: tuple[str, ...] = ()  # one line for each file or label that found no partner
     synthetic: bool = False
     expects_unusable: bool = False  # gathered from the web, so dead and faceless images are normal
+    columns: tuple[str, ...] = ()  # of ready-made features, which stand in for pictures
 
 
 class Corpus(ABC):

@@ -48,6 +48,7 @@ class PeopleDataModule(LightningDataModule, ABC):
 
     synthetic: ClassVar[tuple[Any, Any]]  # the domains of SyntheticFaces that are the default target and source
     cohort: Cohort
+    source_cohort: Cohort | None = None
     trained_on: People
     chosen_on: People
     baseline: dict[str, float]  # the constant prediction, for each unit that is scored

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 import lightning_zoo
 from lightning_zoo.dashboard.files import REPORT_FILES, require_renewable
+from lightning_zoo.dashboard.runs import read_versioned
 from lightning_zoo.runs.folder import RESULT_FILES, require_free
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.study import preflight, worker
@@ -32,7 +33,9 @@ def compare(*arguments: str | Path) -> Path:
     """
     request = parse([str(argument) for argument in arguments])
     design, out = request.design, request.out
-    if not (out / INDEX).exists():
+    if (out / INDEX).exists():
+        read_versioned(out / INDEX)
+    else:
         require_free(out, (*RESULT_FILES, *REPORT_FILES, "config.yaml"))
     require_renewable(out)
     arms = make_arms(design)

@@ -98,7 +98,8 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
         console().print("\n".join([source, *data.remarks]))
         if data.left_out:
             console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
-    return Record(method.entry.name, dict(method.hparams), task, data.baseline, data.trained_on, data.chosen_on)
+    labels = [cohort.labels_digest() for cohort in (data.cohort, data.source_cohort) if cohort]
+    return Record(method.entry.name, dict(method.hparams), task, data.baseline, data.trained_on, data.chosen_on, labels)
 
 
 def _ancestor(run: Path, data: PeopleDataModule) -> Trained:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -47,6 +48,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         guarded.to_csv(draft, index=False, lineterminator="\n")
 
 
+def write_recipe(path: Path, recipe: dict[str, Any]) -> None:
+    write_text(path, yaml.safe_dump(_literal(recipe), sort_keys=False, allow_unicode=True))
+
+
 def read_recipe(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
@@ -79,7 +84,7 @@ class RunFolder:
             require_free(self.path, (*RESULT_FILES, self.split.name, self.checkpoints.name))
         elif self.metrics.exists():
             raise InputError(f"{self.path} holds a finished run, which is never overwritten. Choose another --out.")
-        elif changed := _differences(read_recipe(self.config), config):
+        elif changed := _differences(read_recipe(self.config), _literal(config)):
             raise InputError(
                 f"{self.path} holds a run with other settings ({', '.join(changed[:5])}). Choose another --out, or "
                 f"resume it with: lightning fit --config {self.config} --out {self.path}"
@@ -87,7 +92,7 @@ class RunFolder:
 
     def lacks_only_report(self, config: dict[str, Any]) -> bool:
         done = self.config.exists() and self.metrics.exists() and not (self.path / "report.html").exists()
-        return done and not _differences(read_recipe(self.config), config)
+        return done and not _differences(read_recipe(self.config), _literal(config))
 
     def read_split(self) -> dict[str, list[str]]:
         if not self.split.exists():
@@ -109,7 +114,7 @@ class RunFolder:
             self.require_usable(config)
             for draft in [*self.path.glob(DRAFTS), *self.checkpoints.glob(DRAFTS)]:  # of a process that was killed
                 draft.unlink()
-            write_text(self.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+            write_recipe(self.config, config)
             yield
 
 
@@ -117,3 +122,17 @@ def _differences(old: Any, new: Any, name: str = "") -> list[str]:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return [] if old == new else [name.removeprefix(".")]
     return [found for key in old | new for found in _differences(old.get(key), new.get(key), f"{name}.{key}")]
+
+
+def _literal(value: Any) -> Any:
+    """Keep text from being read as an interpolation or a number, as a person called ${x} or 1e3 would be."""
+    if isinstance(value, dict):
+        return {key: _literal(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_literal(inner) for inner in value]
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[-+]?[\d_.]+[eE][-+]?\d+", value):
+        # Quotes would not last: to interpolate anything, the parser dumps all without them and reads it again.
+        return f"${{oc.decode:\"'{value}'\"}}"
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)

@@ -40,6 +40,6 @@ class Progress:
         return found
 
     def require_same_data(self, record: Record, folder: RunFolder) -> None:
-        plain, keys = record.to_plain(), ("task", "trained_on", "chosen_on")
+        plain, keys = record.to_plain(), ("task", "trained_on", "chosen_on", "labels")
         if self.record and any(self.record[key] != plain[key] for key in keys):
             raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")

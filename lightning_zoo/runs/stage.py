@@ -6,12 +6,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import yaml
 from filelock import FileLock
 
 from lightning_zoo.methods.still_network import FaceClassifierNetwork
 from lightning_zoo.runs.checkpoint import DamagedCheckpoint
-from lightning_zoo.runs.folder import RunFolder, write_text
+from lightning_zoo.runs.folder import RunFolder, write_recipe
 from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.runs.resuming import Progress
 from zoo_data.crops import FaceCropDataModule
@@ -46,7 +45,7 @@ def units_stage(recipe: Recipe, train: Callable[..., object]) -> Path | None:
             console().print(f"Reusing the action-unit stage in {folder}")
         else:
             console().print("First stage: action units.")
-            write_text(folder.with_suffix(".yaml"), yaml.safe_dump(config))
+            write_recipe(folder.with_suffix(".yaml"), config)
             train("--config", folder.with_suffix(".yaml"), "--out", folder)
             console().print()
     return folder

@@ -8,10 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
-from omegaconf import OmegaConf
-
-from lightning_zoo.runs.folder import FORMAT, RunFolder, write_json, write_text
+from lightning_zoo.runs.folder import FORMAT, RunFolder, write_json, write_recipe
 from lightning_zoo.runs.loggers import lasting_id
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
@@ -133,10 +130,10 @@ class Study:
         name = f"{job.arm.name}, fold {trial.fold}, seed {trial.seed}"
         settings["logging"] |= {"group": self.group, "name": name, "tags": tags}
         job.folder.mkdir(parents=True, exist_ok=True)
-        write_text(job.folder / RECIPE, OmegaConf.to_yaml(_literal(settings)))
+        write_recipe(job.folder / RECIPE, settings)
         if (begun := RunFolder(job.folder).config).exists():
             # Only logging and the ancestor's place can have changed under one digest. Neither should bar resuming.
-            write_text(begun, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+            write_recipe(begun, settings)
 
 
 def _best(rivals: list[Job]) -> Job:
@@ -151,17 +148,3 @@ def _best(rivals: list[Job]) -> Job:
     unsettled = [job for job in rivals if job.status not in SETTLED]
     finished = [job for job in rivals if job.status == "finished"]
     return unsettled[0] if unsettled else min(finished, key=loss, default=rivals[0])
-
-
-def _literal(value: Any) -> Any:
-    """Keep text from being read as an interpolation or a number, as a person called ${x} or 1e3 would be."""
-    if isinstance(value, dict):
-        return {key: _literal(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_literal(inner) for inner in value]
-    if not isinstance(value, str):
-        return value
-    if re.fullmatch(r"[-+]?[\d_.]+[eE][-+]?\d+", value):
-        # Quotes would not last: to interpolate anything, the parser dumps all without them and reads it again.
-        return f"${{oc.decode:\"'{value}'\"}}"
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)

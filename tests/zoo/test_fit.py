@@ -217,3 +217,22 @@ def test_wandb_gets_scores_offline_but_no_names_or_paths(own_ward, tmp_path):
     sent = log.read_bytes()
     assert all(word in sent for word in (b"wsdaor", b"train/loss", b"val/icc31", b"test/frames/mae"))
     assert not any(word.encode() in sent for word in ("Patient", "manifest", tmp_path.name, sys.prefix))
+
+
+def test_a_run_does_not_resume_on_other_labels(own_ward, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", own_ward)
+    (run / "metrics.json").unlink()
+    edit(own_ward.parent / "w0_0.csv", lambda rows: rows.assign(label=rows["label"].to_numpy()[::-1]))
+    assert "The data has changed" in refusal(*fit_arguments(run, "--data.target", own_ward))
+
+
+def test_names_that_yaml_would_misread_survive_config_yaml(own_ward, tmp_path):
+    edit(own_ward, lambda rows: rows.replace({"subject": {"w4": "1e3", "w5": "${x}"}}))
+    assert (
+        lightning(
+            "compare", "recipes/mir.yaml", *SHORT, "--data.target", own_ward, "--folds=split", "--out=study"
+        ).status
+        == 0
+    )
+    assert lightning("fit", "--config", next(tmp_path.glob("study/runs/*/*/config.yaml")), "--out=again").status == 0
+    assert set(table(tmp_path / "again/predictions.csv")["subject"]) == {"1e3", "${x}"}
