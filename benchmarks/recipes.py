@@ -2,20 +2,12 @@
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 
+from benchmarks.timing import timed
 from lightning_zoo.runs.recipe import RECIPES
 
-SHOWN = ("pcc", "icc31", "mae")
-
-
-def row(name: str, supervision: str, scores: dict[str, float | None], cost: str = " | ") -> str:
-    cells = ("undefined" if scores[key] is None else f"{scores[key]:.2f}" for key in SHOWN)
-    return f"| {name} | {supervision} | {' | '.join(cells)} | {cost} |"
+SHOWN = {"intensity": ("pcc", "icc31", "mae"), "classes": ("auc", "accuracy"), "units": ("auc", "eer")}
 
 
 def main() -> None:
@@ -24,21 +16,18 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=sorted(path.stem for path in RECIPES.glob("*.yaml")))
     parser.add_argument("--empty-cache", action="store_true", help="give each run a crop store of its own")
     known, options = parser.parse_known_args()
-    print("| method | supervision | PCC | ICC(3,1) | MAE | seconds | GB |\n" + "|---" * 7 + "|")
+    print("| method | supervision | scores | constant | seconds | GB |\n" + "|---" * 6 + "|")
     for name in known.methods:
         run = known.out / name
         cache = {"LIGHTNING_ZOO_CACHE": str(known.out / "caches" / name)} if known.empty_cache else {}
-        command = [sys.executable, "-m", "lightning_zoo", "fit", f"--config=recipes/{name}.yaml", f"--out={run}"]
-        start = time.perf_counter()
-        process = subprocess.Popen([*command, *options], stdout=sys.stderr, env=os.environ | cache)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{name} failed.")
-        cost = f"{time.perf_counter() - start:.0f} | {usage.ru_maxrss / 1e6:.1f}"
+        seconds, gb = timed("fit", f"--config=recipes/{name}.yaml", f"--out={run}", *options, environment=cache)
         metrics = json.loads((run / "metrics.json").read_bytes())
-        scores = metrics.get("frames") or metrics["bags"]
-        print(row(f"`{name}`", metrics["supervision"], scores["pooled"], cost), flush=True)
-    print(row(f"always {scores['baseline']['value']:g}", "", scores["baseline"]["pooled"]))
+        scores = metrics.get("subjects") or metrics.get("frames") or metrics["bags"]
+        ours, constant = (
+            ", ".join(f"{key} {own[key]:.2f}" for key in SHOWN[metrics["kind"]] if own[key] is not None)
+            for own in (scores["pooled"], scores["baseline"]["pooled"])
+        )
+        print(f"| `{name}` | {metrics['supervision']} | {ours} | {constant} | {seconds:.0f} | {gb:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from lightning import Callback
 
 from zoo.studies import (
     FEW_SYNTHETIC,
+    SHORT,
     checkpoint,
     edit,
     fit,
