@@ -105,11 +105,20 @@ def _reference(
     # A video that is named by itself has its own name as its subject.
     if len(people := {recording.subject for recording in scored} - set(map(str, videos))) > 1:
         raise InputError(f"--reference shows one person, but the videos are of {len(people)}. Score each one apart.")
-    (recording,) = _recordings(given, task, face, fps)
+    (recording,) = _recordings(given, task, face or _face_in(Path(given), scored), fps)
     cropped = crop_recordings((recording,), task.crop)
     if cropped.problems:
         raise InputError(f"The reference cannot be used. Give another, or leave it out:{some_of(cropped.problems)}")
     return replace(Video.of(recording, cropped.crops[recording], task.fps), known_calm=True)
+
+
+def _face_in(reference: Path, scored: Sequence[Recording]) -> str | None:
+    """Whom a manifest follows in the reference, or else in all of its videos. A point speaks for one video only."""
+    for recording in scored:
+        if isinstance(recording.footage, Path) and recording.footage.resolve() == reference.resolve():
+            return recording.face
+    first, *others = {recording.face for recording in scored}
+    return None if others or "@" in first else first
 
 
 def _is_table(path: Path) -> bool:

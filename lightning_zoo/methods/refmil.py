@@ -1,6 +1,7 @@
 """Referenced multiple-instance learning."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from jsonargparse.typing import PositiveFloat
@@ -27,7 +28,7 @@ class RefMIL(EncodedMethod):
         penalty: Weights of the ridge penalty. Validation picks one.
         flow: Add the skin's optical flow to the change in edges.
         smooth: Average over neighbouring frames.
-        bounds: No frame may score above a bag that holds it, and scores past the scale's ends cost nothing.
+        bounds: No frame may score above a bag that holds it, and a bag at an end of the scale may overshoot it.
     """
 
     def __init__(
@@ -44,13 +45,13 @@ class RefMIL(EncodedMethod):
         return ChangeEncoder(self.task, flow=self.flow, smooth=self.smooth)
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
-        rows, bags, levels = stacked_bags(examples)
+        changes, bags, levels = stacked_bags([replace(own, features=own.features[:, CHANGE]) for own in examples])
         sharpness, top = sharpness_for(bags, self.task), self.task.scale.levels - 1
         person = np.unique([example.video.subject for example in examples], return_inverse=True)[1]
-        folds = np.repeat(person % FOLDS, [len(example.bags) for example in examples])
+        counts = [len(example.bags) for example in examples]
+        folds = np.repeat(person % FOLDS, counts)
         # The change need only explain what the calm face does not hold already.
-        added = (levels - rows[[bag.start for bag in bags], HELD]).clip(0)
-        changes = np.ascontiguousarray(rows[:, CHANGE])
+        added = (levels - np.repeat([example.features[0, HELD] for example in examples], counts)).clip(0)
 
         def solve(chosen: np.ndarray, penalty: float) -> Arrays:
             own = [bags[number] for number in np.flatnonzero(chosen)]
@@ -62,7 +63,9 @@ class RefMIL(EncodedMethod):
         for penalty in self.penalty:
             unseen = np.full(len(bags), np.nan)
             for fold in np.unique(folds) if folds.any() else ():
-                scores = self.score(solve(folds != fold, penalty), rows)[:, None]
+                solution = solve(folds != fold, penalty)
+                # Video by video, since scoring copies its rows in double precision.
+                scores = np.concatenate([self.score(solution, example.features) for example in examples])[:, None]
                 pooling = BagRegression(scores, bags, levels, np.ones(len(bags)))
                 unseen[folds == fold] = pooling.pooled(np.array([1, 0]), sharpness)[folds == fold]
             ranges = score_ranges(levels[np.isfinite(unseen)], unseen[np.isfinite(unseen)], top)

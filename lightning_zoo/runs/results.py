@@ -70,6 +70,8 @@ def _summary(metrics: dict[str, Any]) -> Iterator[RenderableType]:
         if rows
         else "They have no labels, so there are predictions but no scores."
     )
+    if intervals := metrics.get("intervals"):
+        yield _intervals(intervals)
     for unit in units:
         if undefined := metrics[unit].get("undefined_subjects", {}).get("pcc"):
             yield f"PCC by {unit[:-1]} is undefined for {undefined} of {metrics['people']} people."
@@ -81,6 +83,11 @@ def _summary(metrics: dict[str, Any]) -> Iterator[RenderableType]:
         by_level = ", ".join(f"{level}: {n['faceless']}/{n['frames']}" for level, n in coverage["by_level"].items())
         detail = f" (by level, {by_level})" if coverage["faceless"] and by_level else ""
         yield f"{coverage['faceless']:,} of {coverage['frames']:,} frames have no face and no score{detail}."
+
+
+def _intervals(groups: dict[str, dict[str, float]]) -> str:
+    shares = [f"{own['covered']:.0%} of {name} frames" for name, own in groups.items() if own["count"]]
+    return f"90% intervals cover {' and '.join(shares)} (mean width {groups['all']['width']:.2f})."
 
 
 def _rows(metrics: dict[str, Any], unit: str) -> Iterator[Row]:

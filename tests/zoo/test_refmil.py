@@ -1,4 +1,6 @@
+import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from lightning_zoo.solvers.intervals import level_interval, score_ranges
 from zoo.studies import edit, fit, lightning, metrics, refusal, same_weights, table
 from zoo.test_features import only, videos_of
 from zoo_data.corpora import SyntheticFaces
+from zoo_data.examples import Example
 
 RECIPE = "recipes/refmil.yaml"
 
@@ -51,6 +54,28 @@ def test_unseen_people_are_scored_with_intervals_that_cover_them(trained):
         assert covered > 0.8 and scores["intervals"][name]["width"] < 3
 
 
+def test_the_summary_says_how_often_the_intervals_cover(trained, own_ward):
+    outcome = lightning("test", trained, "--data.target", own_ward, "--out", "tested")
+    every, painful = metrics(Path("tested"))["intervals"].values()
+    assert f"cover {every['covered']:.0%} of all frames and {painful['covered']:.0%} of painful frames" in outcome.out
+
+    for labels in own_ward.parent.glob("w*.csv"):
+        edit(labels, lambda rows: rows.assign(label=0))
+    outcome = lightning("test", trained, "--data.target", own_ward, "--out", "calm")
+    assert "of all frames (mean width" in outcome.out
+
+
+def test_solving_copies_the_features_only_once(trained, strangers):
+    method, rng = Trained.open(trained).method(), np.random.default_rng(0)
+    videos = [video.under("window", 64, 64) for video in strangers] * 30
+    examples = [Example(v, rng.random((len(v.face_frames), 162), np.float32), method.task.scale) for v in videos]
+    tracemalloc.start()
+    next(method.solutions(examples))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * sum(example.features.nbytes for example in examples)
+
+
 def test_a_clip_of_nothing_but_pain_scores_as_pain(trained, strangers, painful):
     method = Trained.open(trained).method()
     scores = [np.nanmean(method.predict_videos([only(video, video.labels >= 4)])) for video in painful]
@@ -73,6 +98,27 @@ def test_a_reference_overrules_looks_and_narrows_the_interval(trained, painful, 
     assert sorted(path.name for path in (tmp_path / "scores").iterdir()) == ["a.csv", "a.trace.png"]
     rows = table("scores/a.csv")
     assert list(rows)[-3:] == ["prediction", "lower", "upper"] and rows["prediction"].mean() > 3
+
+
+@pytest.mark.parametrize("rows", ["a,ann,cropped", "a,ann,cropped\nb,ann,cropped\nabsent.mp4,ann,left"])
+def test_a_reference_takes_its_face_from_the_manifest(rows, trained, painful, tmp_path):
+    video = painful[0]
+    clip = write_clip(tmp_path / "a", video, video.labels >= 4)
+    calm = write_clip(tmp_path / "b", video, video.labels == 0)
+    Path("ann.csv").write_text(f"video,subject,face\n{rows}\n")
+    for name, given in {"listed": ["ann.csv"], "told": [clip, "--face", "cropped"]}.items():
+        lightning("predict", trained, *given, "--reference", calm, "--out", name)
+    assert table("listed/a.csv").equals(table("told/a.csv"))
+
+
+@pytest.mark.parametrize("fps", [1, 25, 120])
+def test_single_images_and_faceless_stretches_are_scored_at_any_rate(fps, trained, painful, tmp_path):
+    clip = write_clip(tmp_path / "a", painful[0], np.arange(5) >= 0)
+    for number in (0, 2):
+        cv2.imwrite(str(clip / f"{number}.png"), np.zeros((32, 32, 3), np.uint8))
+    rows = predict(trained, clip, clip / "1.png", face="cropped", fps=fps, reference=clip / "3.png")
+    assert rows["face"].tolist() == [0, 1, 0, 1, 1, 1]
+    assert rows["prediction"].between(rows["lower"], rows["upper"]).equals(rows["face"] == 1)
 
 
 @pytest.mark.parametrize(("name", "margin"), [("mir", 1), ("plsa", 0)])
