@@ -21,7 +21,7 @@ from zoo_data.splits import split_subjects
 from zoo_data.steps import Everyone, TrainingSteps, ValidationSteps, by_person
 from zoo_data.supervision import choose_supervision
 from zoo_data.task import Needs, Task
-from zoo_data.terminal import some_of
+from zoo_data.terminal import some_of, spinner
 
 
 class BagDataModule(PeopleDataModule):
@@ -135,7 +135,8 @@ class BagDataModule(PeopleDataModule):
         if self.trains_on_target and not self.all_at_once:
             self.sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)
             if self.labelling.label_means == "highest":
-                self.sampler.scout()
+                with spinner("Scouting long intervals"):
+                    self.sampler.scout()
         if source := self.source_cohort:
             self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
             self.left_out += source.left_out

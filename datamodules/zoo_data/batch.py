@@ -38,15 +38,15 @@ class Bags(_Tensors):
 
 @dataclass(frozen=True)
 class Clips(_Tensors):
-    """Equally long runs of face crops from one domain.
+    """Equally long runs of face crops from one domain. A still is a clip too, with its neutral frame if it has one.
 
     Attributes:
         frames: uint8 (clips, frames, size, size, 3), RGB.
         mask: bool (clips, frames), false for padding and for frames without a face. Those repeat a
             neighbour's picture and must enter no pooling or loss.
         frame_labels: float (clips, frames) in level numbers, NaN where unknown or masked; None where the
-            supervision hides them.
-        bags: None without labels.
+            supervision hides them. For stills, their action units (clips, units) or their class (clips, 1).
+        bags: None without labels, and for stills.
         augmentation: float (clips, 10), each clip's draw; None outside training.
     """
 

@@ -1,4 +1,4 @@
-"""The people and videos of one run: target and source, split, checked for leaks, and then cropped."""
+"""The people and videos of a run's target or source: split, checked for leaks, and then cropped."""
 
 import zlib
 from dataclasses import dataclass, replace

@@ -12,6 +12,12 @@ UNITS = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
 COLUMNS = tuple(f"AU{unit:02}_r" for unit in UNITS)
 
 
+def openface_places(footage: Path, folder: str | None) -> list[Path]:
+    """Where a video's file may be, in order: in `folder`, then beside the video."""
+    name = f"{footage.name if footage.is_dir() else footage.stem}.csv"
+    return [Path(place, name) for place in (folder, footage.parent) if place]
+
+
 def read_openface(path: Path) -> FrameTable:
     """(rows, len(UNITS)), for the frames in which OpenFace found the face. Failed rows hold plausible numbers too."""
     table = read_table(path, ["frame", "success", *COLUMNS])

@@ -2,6 +2,7 @@
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.status import Status
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -12,6 +13,11 @@ def console(*, stderr: bool = False) -> Console:
 def progress_bar() -> Progress:
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
     return Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=console(stderr=True))
+
+
+def spinner(description: str) -> Status:
+    """For work of unknown length. It shows only on a terminal, and leaves no line behind."""
+    return console(stderr=True).status(description)
 
 
 def some_of(lines: list[str], most: int = 20) -> str:

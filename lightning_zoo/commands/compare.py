@@ -1,16 +1,12 @@
 """`lightning compare`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 import lightning_zoo
 from lightning_zoo.dashboard.files import REPORT_FILES, require_renewable
 from lightning_zoo.dashboard.runs import read_versioned
-from lightning_zoo.runs.folder import RESULT_FILES, require_free
+from lightning_zoo.runs.folder import RESULT_FILES, exclusive, require_free
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.study import preflight, worker
 from lightning_zoo.study.arguments import Request, parse
@@ -22,7 +18,7 @@ from lightning_zoo.study.schedule import Runner, Schedule
 from lightning_zoo.study.slurm import SlurmRunner
 from lightning_zoo.study.summary import log_leaderboard, print_leaderboard
 from zoo_data.errors import InputError
-from zoo_data.terminal import console, some_of
+from zoo_data.terminal import console, some_of, spinner
 
 
 @quiet_lightning()
@@ -39,10 +35,11 @@ def compare(*arguments: str | Path) -> Path:
         require_free(out, (*RESULT_FILES, *REPORT_FILES, "config.yaml"))
     require_renewable(out)
     arms = make_arms(design)
-    study = Study(design.name, out, arms, make_trials(design, arms))
+    with spinner("Reading labels and checking footage"):
+        study = Study(design.name, out, arms, make_trials(design, arms))
     runner = _runner(request, study)
     preflight.check(study, here=not request.slurm)
-    with _claimed(out):
+    with exclusive(out, f"Another compare is at work in {out}. Wait for it, or choose another --out."):
         done = sum(job.status == "finished" for job in study.jobs)
         console().print(f"{design.name}: {len(arms)} arm(s), {len(study.jobs)} jobs, {done} finished already.")
         if not request.slurm:  # a login node is no place for heavy work
@@ -59,17 +56,6 @@ def _runner(request: Request, study: Study) -> Runner:
     if request.slurm:
         return SlurmRunner(request.slurm, request.jobs or len(study.jobs))
     return LocalRunner(min(request.jobs or 1, len(study.jobs)))
-
-
-@contextmanager
-def _claimed(out: Path) -> Iterator[None]:
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another compare is at work in {out}. Wait for it, or choose another --out.") from None
-    with lock:
-        yield
 
 
 def _conclude(study: Study) -> None:

@@ -13,7 +13,7 @@ from lightning_zoo.scoring.graphs import graph_of
 from zoo_data.errors import InputError
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.files import replacing
-from zoo_data.terminal import console
+from zoo_data.terminal import console, spinner
 
 PREPROCESSING = (
     "Align each face to `landmark_template` (eyes, nose tip and mouth corners as x, y shares of the crop's side, "
@@ -33,7 +33,7 @@ def export(run: str | Path, *, out: str | Path) -> Path:
     task = method.task
     example = torch.zeros(2, graph.frames, task.crop.size, task.crop.size, 3, dtype=torch.uint8)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with console(stderr=True).status("Exporting"), warnings.catch_warnings(action="ignore"):  # the exporter's internals
+    with spinner("Exporting"), warnings.catch_warnings(action="ignore"):  # the exporter's internals
         program = torch.onnx.export(
             graph.eval(),
             (example,),

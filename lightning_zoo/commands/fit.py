@@ -28,7 +28,7 @@ from zoo_data.crops import FaceCropDataModule
 from zoo_data.errors import InputError
 from zoo_data.module import PeopleDataModule
 from zoo_data.people import merged
-from zoo_data.terminal import console, some_of
+from zoo_data.terminal import console, some_of, spinner
 
 
 @quiet_lightning()
@@ -80,7 +80,8 @@ def _fit(*arguments: str | Path) -> tuple[Path, bool]:
 def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
     """Check and crop the data, build the method, and say what both are."""
     method, data = recipe.model, recipe.datamodule
-    data.plan(method.needs())
+    with spinner("Reading labels and checking footage"):
+        data.plan(method.needs())
     data.require_divisible(trainer.world_size)
     require_mappable(recipe)
     ancestor = _ancestor(start, data) if (start := method.hparams.get("init_from")) else None

@@ -17,7 +17,7 @@ from zoo_data.labelled import Video
 from zoo_data.labels import require_on_scale
 from zoo_data.module import PeopleDataModule
 from zoo_data.opening import Cropped, crop_recordings, describe
-from zoo_data.terminal import console, some_of
+from zoo_data.terminal import console, some_of, spinner
 
 DESCRIPTION = (
     "lightning prepare T | --config RECIPE: crop faces and fetch weights now, print what was found and write "
@@ -62,7 +62,9 @@ def _show(corpus: Description, cropped: Cropped, data: PeopleDataModule, sheet_s
     terminal.print(_survey(corpus, videos))
     if corpus.expects_unusable and cropped.problems:
         terminal.print(f"Unusable, and skipped in training: {len(cropped.problems):,}{some_of(cropped.problems, 5)}")
-    if sheets := write_contact_sheets(videos, sheet_stem):
+    with spinner("Drawing contact sheets"):
+        sheets = write_contact_sheets(videos, sheet_stem)
+    if sheets:
         more = f" and {len(sheets) - 1} more" if len(sheets) > 1 else ""
         limit = f", of the first {MOST_RECORDINGS:,} recordings" if len(videos) > MOST_RECORDINGS else ""
         terminal.print(f"Contact sheets, which show faces{limit}: {sheets[0]}{more}\n")

@@ -12,7 +12,7 @@ from lightning_zoo.dashboard.tables import latex, markdown, results
 from lightning_zoo.dashboard.text import number, span
 from lightning_zoo.evaluation.statistics import MEASURES
 from lightning_zoo.runs.folder import write_csv, write_text
-from zoo_data.terminal import console
+from zoo_data.terminal import console, spinner
 
 
 def report(
@@ -29,8 +29,9 @@ def report(
     """
     out = Path(out)
     require_renewable(out)
-    title, arms = gather([Path(folder) for folder in runs_or_studies])
-    boards = leaderboards(arms, metric)
+    with spinner("Reading and scoring the runs"):
+        title, arms = gather([Path(folder) for folder in runs_or_studies])
+        boards = leaderboards(arms, metric)
     board, table = boards[0], results(boards)
     texts = {
         "report.html": page(title, arms, boards, faces=faces, paper_tests=paper_tests),

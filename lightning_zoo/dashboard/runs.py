@@ -14,7 +14,7 @@ from lightning_zoo.dashboard.text import without_folders
 from lightning_zoo.evaluation.class_metrics import score_columns
 from lightning_zoo.evaluation.metrics import defined
 from lightning_zoo.runs.folder import FORMAT, FORMULA_STARTS
-from zoo_data.errors import InputError
+from zoo_data.errors import InputError, unknown_format
 from zoo_data.scale import Scale
 
 GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
@@ -62,9 +62,7 @@ def read_versioned(path: Path) -> dict[str, Any]:
     with reading(path):
         content = json.loads(path.read_bytes())
         if (found := content["format"]) != FORMAT:
-            raise InputError(
-                f"{path} has format {found!r}, and this lightning-zoo reads format {FORMAT}. Upgrade lightning-zoo."
-            )
+            raise InputError(f"{unknown_format(path, found, FORMAT)}.")
     return content
 
 

@@ -1,1 +1,1 @@
-"""Scores, computed from tables of predictions alone."""
+"""Tables of predictions, and the scores and statistics that follow from them."""

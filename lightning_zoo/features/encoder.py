@@ -38,7 +38,7 @@ class Features:
     """What describes a frame.
 
     Args:
-        kind: pixels, hog (gradient histograms), embedding, landmarks, openface, or the name of a plug-in's.
+        kind: pixels, oval, hog (gradient histograms), embedding, landmarks, openface, or the name of a plug-in's.
         components: Principal components to keep. 0 keeps the features as they are, and all of them in memory.
         reference: A row holds the change from the person's calm face, followed by the features themselves.
         backbone: For an embedding, a timm model or a plug-in's backbone.

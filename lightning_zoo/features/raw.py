@@ -18,6 +18,7 @@ from lightning_zoo.registry import FEATURES
 from zoo_data.errors import InputError
 from zoo_data.files import cache_folder, digest, fingerprint, replacing
 from zoo_data.labelled import Video
+from zoo_data.openface import openface_places
 
 FEATURE_VERSION = 4  # raise it with any change that alters built-in features, so that stored ones are made again
 CHUNK = 256
@@ -93,9 +94,7 @@ def chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
 def openface_file(video: Video, folder: str | None) -> Path:
     if video.path is None:
         raise InputError(f"{video.name} is drawn, so has no OpenFace file. Choose another --model.features.kind.")
-    name = f"{video.path.name if video.path.is_dir() else video.path.stem}.csv"
-    places = [Path(folder) / name] if folder else []
-    places.append(video.path.with_name(name))
+    places = openface_places(video.path, folder)
     if file := next((place for place in places if place.is_file()), None):
         return file
     raise InputError(

@@ -1,1 +1,1 @@
-"""One method in each file, on the bases in `base` and `gradient`."""
+"""One method in each file, and the bases that they share."""

@@ -55,13 +55,7 @@ class AdversarialMIL(GradientMethod):
         i3d_blocks: list[Block] | None = None,
         i3d_stem: tuple[PositiveInt, PositiveInt, PositiveInt] = (7, 7, 7),
         i3d_time_strides: tuple[PositiveInt, PositiveInt, PositiveInt] = (2, 2, 2),
-        i3d_space_strides: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (
-            2,
-            2,
-            2,
-            2,
-            2,
-        ),
+        i3d_space_strides: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (2, 2, 2, 2, 2),
         i3d_momentum: ClosedUnitInterval = 0.01,
         hidden: PositiveInt = 512,
         dropout: ClosedUnitInterval = 0.5,
@@ -76,11 +70,7 @@ class AdversarialMIL(GradientMethod):
         self.i3d_shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
         self.i3d_shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
         self.hidden, self.dropout = hidden, dropout
-        self.source_weight, self.domain_weight, self.reversal_epochs = (
-            source_weight,
-            domain_weight,
-            reversal_epochs,
-        )
+        self.source_weight, self.domain_weight, self.reversal_epochs = source_weight, domain_weight, reversal_epochs
 
     @abstractmethod
     def target_outputs(self) -> int: ...

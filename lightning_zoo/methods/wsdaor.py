@@ -37,12 +37,7 @@ class WSDAOR(AdversarialMIL):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.soft_labels, self.variance, self.smoothing, self.decoding = (
-            soft_labels,
-            variance,
-            smoothing,
-            decoding,
-        )
+        self.soft_labels, self.variance, self.smoothing, self.decoding = soft_labels, variance, smoothing, decoding
 
     def target_outputs(self) -> int:
         return self.task.scale.levels

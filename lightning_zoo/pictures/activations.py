@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from lightning_zoo.methods.still_network import StillNetwork
-from zoo_data.files import replacing
+from lightning_zoo.pictures.saving import save_figure
 from zoo_data.steps import by_person
 from zoo_data.still_sampling import still_clips
 from zoo_data.takes import Take
@@ -36,8 +36,7 @@ def write_activation_maps(method: StillNetwork, takes: Sequence[Take], folder: P
                 axes.imshow(heat, cmap="inferno", alpha=0.5, interpolation="bicubic")
                 axes.set_title(take.recording.task, parse_math=False, fontsize="small")
                 axes.set_axis_off()
-            with replacing(folder / f"person-{number:03}.png") as draft:
-                figure.savefig(draft, format="png", dpi=100)
+            save_figure(figure, folder / f"person-{number:03}.png", 100)
 
 
 @torch.no_grad()

@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from lightning_zoo.evaluation.class_metrics import auc, score_columns
-from zoo_data.files import replacing
+from lightning_zoo.pictures.saving import save_figure
+
+DPI = 110
 
 
 def plot_roc(tables: Mapping[str, pd.DataFrame], classes: Sequence[float], path: Path) -> None:
@@ -22,7 +24,7 @@ def plot_roc(tables: Mapping[str, pd.DataFrame], classes: Sequence[float], path:
                 axes.plot(*roc_curve(positive, scores)[:2], label=f"class {label:g}: AUC {area:.2f}")
         axes.set(title=f"{len(rows):,} {unit}", xlabel="1 - specificity", ylabel="sensitivity", aspect=1)
         axes.legend(loc="lower right", frameon=False)
-    _save(figure, path)
+    save_figure(figure, path, DPI)
 
 
 def plot_embeddings(points: pd.DataFrame, path: Path) -> None:
@@ -32,9 +34,4 @@ def plot_embeddings(points: pd.DataFrame, path: Path) -> None:
         axes.scatter(own["x"], own["y"], s=22, alpha=0.7, label=f"class {label:g}".replace("class nan", "no label"))
     axes.set(title="Test recordings", xlabel="first principal component", ylabel="second principal component")
     figure.legend(loc="outside right upper", frameon=False)
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as draft:
-        figure.savefig(draft, format="png", dpi=110)
+    save_figure(figure, path, DPI)

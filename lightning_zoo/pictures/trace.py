@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from zoo_data.files import replacing
+from lightning_zoo.pictures.saving import save_figure
 from zoo_data.scale import Scale
 
 MINUTES_ABOVE_SECONDS = 300
@@ -38,5 +38,4 @@ def plot_trace(table: pd.DataFrame, scale: Scale, title: str, path: Path) -> Non
     axes.margins(x=0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="0.92")
-    with replacing(path) as draft:
-        figure.savefig(draft, format="png")
+    save_figure(figure, path, figure.dpi)

@@ -1,4 +1,4 @@
-"""The run folder: where it is, whether it may be written, and whether to resume it."""
+"""The run folder: where it is, whether it may be written, and how its files are stored."""
 
 import json
 import os
@@ -70,6 +70,18 @@ def require_free(folder: Path, names: tuple[str, ...] = RESULT_FILES) -> None:
         raise InputError(f"{folder} already holds {taken[0]}, which is never overwritten. Choose another --out.")
 
 
+@contextmanager
+def exclusive(folder: Path, refusal: str) -> Iterator[None]:
+    """Make the folder and keep other processes out, or stop with `refusal` if one is there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(refusal) from None
+    with lock:
+        yield
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
@@ -105,12 +117,7 @@ class RunFolder:
 
     @contextmanager
     def claimed(self, config: dict[str, Any]) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"Another process is training in {self.path}. Choose another --out.") from None
-        with lock:
+        with exclusive(self.path, f"Another process is training in {self.path}. Choose another --out."):
             self.require_usable(config)
             for draft in [*self.path.glob(DRAFTS), *self.checkpoints.glob(DRAFTS)]:  # of a process that was killed
                 draft.unlink()

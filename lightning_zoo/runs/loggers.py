@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
-from lightning_zoo.runs.checkpoint import Record
 from lightning_zoo.runs.folder import write_text
+from lightning_zoo.runs.record import Record
 from zoo_data.errors import InputError
 
 if TYPE_CHECKING:

@@ -30,7 +30,7 @@ class Record:
     baseline: dict[str, float]  # the constant prediction for each unit that is scored
     trained_on: People
     chosen_on: People
-    labels: list[str]  # digests, by which a resumed run notices that they have changed
+    labels: list[str]  # a digest for the target and any source, by which a resumed run notices a change
 
     def to_plain(self) -> dict[str, Any]:
         return json.loads(json.dumps({"format": FORMAT} | asdict(self), default=str))

@@ -15,6 +15,7 @@ from lightning_zoo.runs.recipe import Recipe
 from zoo_data.corpus import Description, Recording
 from zoo_data.errors import VideoError
 from zoo_data.files import digest, fingerprint
+from zoo_data.openface import openface_places
 from zoo_data.opening import open_corpus
 from zoo_data.preparation import footage_identity
 from zoo_data.stills import StillsDataModule
@@ -69,8 +70,7 @@ def _openface_files(settings: dict[str, Any], target: Description) -> Iterator[P
     if features.get("kind") == "openface":
         for path in (recording.footage for recording in target.recordings):
             if isinstance(path, Path):
-                for folder in filter(None, [features["folder"], path.parent]):
-                    yield Path(folder, f"{path.name if path.is_dir() else path.stem}.csv")
+                yield from openface_places(path, features["folder"])
 
 
 def _content(value: Any) -> Any:

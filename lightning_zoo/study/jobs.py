@@ -42,7 +42,7 @@ class Job:
         return f"{self.arm.name}{value}{repeat}, fold {trial.fold}, seed {trial.seed}"
 
     def look_for_result(self) -> bool:
-        if self.folder and (file := self.folder / "metrics.json").exists():
+        if self.folder and (file := RunFolder(self.folder).metrics).exists():
             self.status, self.metrics = "finished", json.loads(file.read_text(encoding="utf-8"))
         return self.status == "finished"
 

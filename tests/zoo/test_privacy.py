@@ -33,7 +33,7 @@ sys.exit(max(main(arguments) for arguments in json.loads(sys.argv[1])))
 
 
 def tracer(log):
-    """W&B's helper is no Python program, so only the system can say what it does."""
+    """W&B's service is no Python program, so only the system can say what it does."""
     start = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmsg,sendmmsg,execve", "-o", log]
     works = shutil.which("strace") and not subprocess.run([*start, "true"], capture_output=True).returncode
     return start if works else []

@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo_data.corpora.people_columns import read_splits, read_subjects
 from zoo_data.corpora.still_columns import read_covariates, read_tasks
+from zoo_data.corpora.typed_paths import table_name
 from zoo_data.corpus import Corpus, Description, Rating, Recording
 from zoo_data.errors import InputError
 from zoo_data.tables import Table, normalise, read_table
@@ -64,8 +65,7 @@ class FeatureTable(Corpus):
             )
             for row, label in enumerate(labels)
         )
-        name = Path(self.path.parent.resolve().name, self.path.name).as_posix()
-        return Description(name, recordings, columns=tuple(columns), synthetic=self.synthetic)
+        return Description(table_name(self.path), recordings, columns=tuple(columns), synthetic=self.synthetic)
 
     def _features(self, table: Table) -> list[str]:
         """In one spelling and order, so that another table with the same columns lines up."""

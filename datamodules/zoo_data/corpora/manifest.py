@@ -12,7 +12,7 @@ from zoo_data.corpora.frame_tables import FrameFile, read_frame_file, unit_colum
 from zoo_data.corpora.people_columns import filled, read_splits, read_subjects
 from zoo_data.corpora.rating_columns import distinct_ratings, read_ratings
 from zoo_data.corpora.still_columns import read_covariates, read_key_frames, read_tasks
-from zoo_data.corpora.typed_paths import PathFinder
+from zoo_data.corpora.typed_paths import PathFinder, table_name
 from zoo_data.corpus import Corpus, Description, FrameTable, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
@@ -92,8 +92,7 @@ class Manifest(Corpus):
             )
             for entry, file in zip(entries, files, strict=True)
         )
-        name = Path(self.path.parent.resolve().name, self.path.name).as_posix()
-        return Description(name, recordings, action_units=units, synthetic=self.synthetic)
+        return Description(table_name(self.path), recordings, action_units=units, synthetic=self.synthetic)
 
     def describe_stills(self, covariates: Sequence[str]) -> Description:
         corpus, table = self.describe(), self._table()

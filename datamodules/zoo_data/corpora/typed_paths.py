@@ -34,6 +34,11 @@ class PathFinder:
         return parent / (names[0] if len(names) == 1 else path.name)
 
 
+def table_name(path: Path) -> str:
+    """With its folder's name, since many tables are called manifest.csv."""
+    return Path(path.parent.resolve().name, path.name).as_posix()
+
+
 def _listing(folder: Path) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {}
     try:

@@ -13,20 +13,7 @@ from zoo_data.errors import VideoError
 from zoo_data.video.frame import MAX_SIDE, Frame, check_size
 
 # HEIC is listed in order to be refused: FFmpeg would read one tile of it as a video.
-SUFFIXES = {
-    ".avif",
-    ".bmp",
-    ".heic",
-    ".jfif",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-}
+SUFFIXES = {".avif", ".bmp", ".heic", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
 def is_image(path: Path) -> bool:
