@@ -99,7 +99,8 @@ class ChangeEncoder(Encoder):
         """The directions in which faces change within videos, scaled to a mean variance of 1."""
         pairs = zip(videos, sampled_rows(videos, SAMPLED_FRAMES), strict=True)
         samples = ((self._raw(part, video), rows) for video, rows in pairs if len(rows))
-        changes = np.concatenate([raw[rows] - raw.mean(axis=0) for raw, rows in samples])
+        # A still differs from its mean by rounding alone, which must not be scaled up.
+        changes = np.concatenate([(raw[rows] - raw.mean(axis=0)) * np.ptp(raw, axis=0).any() for raw, rows in samples])
         variances, axes = np.linalg.eigh(changes.T @ changes / len(changes))
         kept = slice(-COMPONENTS[part], None)
         return {part: axes[:, kept] / (np.sqrt(variances[kept].mean()) or 1)}

@@ -1,4 +1,5 @@
 import tracemalloc
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -174,6 +175,17 @@ def test_awkward_corpora_give_every_face_an_interval(change, options, own_ward, 
     rows = table(run / "predictions.csv")
     assert rows["prediction"].between(rows["lower"], rows["upper"]).equals(rows["face"] == 1)
     assert metrics(run)["intervals"]["all"]["covered"] > 0.8
+
+
+def test_stills_saved_as_clips_do_not_blow_up_scores(trained, strangers, painful):
+    def still(video):
+        timeline = copy(video.timeline)
+        timeline.shown = np.zeros_like(timeline.shown)
+        return replace(video, timeline=timeline).under("window", 16, 16)
+
+    encoder = Trained.open(trained).method().encoder
+    (rows,) = encoder.encode(encoder.fit([still(video) for video in strangers]), painful[:1])
+    assert np.abs(rows).max() < 100
 
 
 def test_intervals_cover_every_level_alike():
