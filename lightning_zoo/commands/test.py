@@ -41,7 +41,7 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     run = Path(run)
     trained = Trained.open(run)
     record, task = trained.record, trained.record.task
-    folder = RunFolder(run if run.is_dir() else run.parent.parent)
+    folder = RunFolder(run if run.is_dir() else _folder_round(run.absolute()))
     data = _parse([str(option) for option in options], folder)
     out = Path(out) if out else new_folder(folder.path, "test")
     require_free(out)
@@ -71,6 +71,10 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     if not scores or (cohort.problems and not corpus.expects_unusable):
         raise InputError(f"{len(cohort.problems)} recording(s) got no score:{some_of(cohort.problems)}")
     return metrics
+
+
+def _folder_round(checkpoint: Path) -> Path:
+    return checkpoint.parent.parent if checkpoint.parent.name == "checkpoints" else checkpoint.parent
 
 
 def _describe(method: Method, target: Corpus | Path, labelling: Labelling) -> Description:

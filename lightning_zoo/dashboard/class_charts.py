@@ -121,7 +121,7 @@ def _add_drivers(chart: Chart, choice: list[str], rows: pd.DataFrame) -> None:
         "x": values(amounts),
         "y": [label(name) for name in names],
         "hovertext": notes,
-        "marker": {"color": [CLASS_COLOURS[amount > 0] for amount in amounts]},
+        "marker": {"color": [CLASS_COLOURS[int(amount > 0)] for amount in amounts]},
     }
     x = axis(f"contribution to {choice[0]}'s score of {number(rows['contribution'].sum())}", zeroline=True)
     chart.add(choice, [bars], x, categories("", names[::-1]), showlegend=False, height=110 + 24 * len(names))

@@ -50,7 +50,7 @@ class StillNetwork(Network):
         self.weights: Weights = weights or ("random" if backbone in FROM_SCRATCH else "pretrained")
 
     def fetch_weights(self, size: int) -> None:
-        build_backbone(self.backbone_name, size, self.weights)
+        build_backbone(self.backbone_name, size, "random" if self.init_from else self.weights)
 
     def build(self) -> None:
         if self.backbone_name == "i3d":

@@ -1,6 +1,5 @@
 """Every run of a study: its folder, its recipe and how far it has come."""
 
-import json
 import re
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -8,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from lightning_zoo.runs.folder import FORMAT, RunFolder, write_json, write_recipe
+from lightning_zoo.dashboard.runs import read_versioned
+from lightning_zoo.runs.folder import FORMAT, RunFolder, read_recipe, write_json, write_recipe
 from lightning_zoo.runs.loggers import lasting_id
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
@@ -18,6 +18,7 @@ from zoo_data.files import digest
 
 INDEX, RUNS = "study.json", "runs"
 Status = Literal["waiting", "running", "finished", "failed"]
+ADOPTED = ("backbone", "standardise")  # which `fit` may have taken from the ancestor
 SETTLED = ("finished", "failed")
 
 
@@ -43,7 +44,7 @@ class Job:
 
     def look_for_result(self) -> bool:
         if self.folder and (file := RunFolder(self.folder).metrics).exists():
-            self.status, self.metrics = "finished", json.loads(file.read_text(encoding="utf-8"))
+            self.status, self.metrics = "finished", read_versioned(file)
         return self.status == "finished"
 
     def fail(self, problem: str) -> None:
@@ -133,6 +134,8 @@ class Study:
         write_recipe(job.folder / RECIPE, settings)
         if (begun := RunFolder(job.folder).config).exists():
             # Only logging and the ancestor's place can have changed under one digest. Neither should bar resuming.
+            earlier = read_recipe(begun)["model"]["init_args"]
+            settings["model"]["init_args"] |= {name: earlier[name] for name in ADOPTED if name in earlier}
             write_recipe(begun, settings)
 
 

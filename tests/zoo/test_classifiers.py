@@ -177,3 +177,11 @@ def test_ready_made_features_fit_test_and_predict_in_any_column_order(tmp_path):
 def test_real_parkinsons_features_are_told_apart(real_data, tmp_path):
     run = fit_features(tmp_path / "run", real_data / "park_smile/smile_features.csv", "smile_*")
     assert metrics(run)["recordings"]["pooled"]["auc"] >= 0.84
+
+
+def test_five_tasks_give_more_drivers_than_the_report_shows_one_by_one(tmp_path):
+    run = fit_stills(
+        tmp_path / "run", "--data.target=SyntheticFaces", "--data.target.domain=tasks", "--data.target.people=8"
+    )
+    assert table(run / "drivers.csv").groupby("subject").size().unique().tolist() == [25]
+    assert (run / "report.html").exists()

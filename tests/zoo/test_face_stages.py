@@ -12,7 +12,7 @@ from lightning_zoo.methods.triplet import triplet_loss
 from lightning_zoo.nn.backbones import build_backbone
 from lightning_zoo.nn.face_networks import caffe_resnet50
 from lightning_zoo.runs.recipe import Recipe
-from zoo.clinics import fit_stills, refused_stills, stills_arguments
+from zoo.clinics import SHORT, fit_stills, refused_stills, stills_arguments
 from zoo.studies import checkpoint, edit, lightning, lightning_process, metrics, same_weights, table
 from zoo_data.batch import Batch, Clips
 from zoo_data.errors import InputError
@@ -170,3 +170,14 @@ def test_a_code_means_the_same_in_training_and_testing(coded, tmp_path):
     assert lightning("test", run, "--out", tmp_path / "again").status == 0
     for folder in (run, tmp_path / "again"):
         assert set(table(folder / "predictions.csv").query("unit == 'AU12'")["label"]) == {0}
+
+
+def test_a_study_starts_from_a_stage_with_another_backbone_and_resumes(clinic, coded, tmp_path):
+    stage = fit_stills(tmp_path / "units", "--data.target", coded, "--model.backbone", "resnet7", recipe=UNITS)
+    study = ("compare", "recipes/face_svm.yaml", "--data.target", clinic, "--model.init_from", stage, *SHORT)
+    for _ in range(2):
+        outcome = lightning(*study, "--folds", "split", "--out", "study")
+        assert outcome.status == 0, outcome.err
+        (run,) = tmp_path.glob("study/runs/*/*")
+        assert metrics(run)["variant"].startswith("resnet7")
+        (run / "metrics.json").unlink()
