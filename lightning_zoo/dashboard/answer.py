@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+from scipy.special import bdtr
+
 from lightning_zoo.dashboard.arms import Arm
 from lightning_zoo.dashboard.board import Board, Group, Row
 from lightning_zoo.dashboard.text import counted, listed, p_value
@@ -17,7 +20,7 @@ TRAINED_ON = {
     "recording": "Trained on each recording's class",
     "": "No run has finished",
 }
-FEW_PEOPLE = 10
+FEW_PEOPLE, MOST_COUNTED = 10, 2
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,10 @@ def trained_on(supervision: str) -> str:
 
 
 def answers(board: Board) -> list[Answer]:
-    return [_answer(group) for group in board.groups if group.ranked]
+    return [_answer(group, board) for group in board.groups if group.ranked]
 
 
-def _answer(group: Group) -> Answer:
+def _answer(group: Group, board: Board) -> Answer:
     leader, *rivals = group.ranked
     against = {row: group.outcome(leader, row) for row in rivals + leader.baselines}
 
@@ -48,9 +51,11 @@ def _answer(group: Group) -> Answer:
         largest = p_value(max(group.differences[leader, row].p or 0 for row in rows))
         return largest if len(rows) == 1 else largest.replace("=", "≤")
 
-    sentences = []
+    sentences, tests = [], sum(own.p is not None for own in group.differences.values()) // 2
     if close := named(rivals, "unclear"):
         sentences.append(f"Its lead over {listed([row.name for row in close])} could be chance.")
+        if board.exam and board.exam.scale:
+            sentences += [_person_by_person(leader, row, tests) for row in close[:MOST_COUNTED]]
     if beaten := named(rivals, "better"):
         sentences.append(f"It is clearly better than {listed([row.name for row in beaten])} ({p_of(beaten)}).")
     wordings = {"better": "It beats", "unclear": "It does not clearly beat", "worse": "It is worse than"}
@@ -58,7 +63,7 @@ def _answer(group: Group) -> Answer:
         sentences += [f"{words} {_spoken(row)} ({p_of([row])})." for row in named(leader.baselines, outcome)]
     if untested := named(list(against), "untested"):
         sentences.append(f"Too few people to test it against {listed([_spoken(row) for row in untested])}.")
-    if (tests := sum(own.p is not None for own in group.differences.values()) // 2) > 1:
+    if tests > 1:
         sentences.append(f"Each p allows for {tests} comparisons.")
     if waiting := [row.name for row in group.rows if not row.rank]:
         sentences.append(f"Not ranked: {listed(waiting)}.")
@@ -75,6 +80,19 @@ def _answer(group: Group) -> Answer:
     else:
         headline = "is best" if sure else "leads, but not clearly"
     return Answer(group, leader, headline, sure, sentences)
+
+
+def _person_by_person(leader: Row, rival: Row, tests: int) -> str:
+    """One person on whom a method fails widens its pooled interval, which then hides a lead on nearly all others."""
+
+    def errors(row: Row) -> pd.Series:
+        rows = pd.concat(row.passes)
+        return (rows["label"] - rows["prediction"]).abs().groupby(rows["subject"].to_numpy()).mean()
+
+    gains = (errors(rival) - errors(leader)).dropna()
+    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
+    p = min(1, tests * 2 * bdtr(min(wins, losses), wins + losses, 0.5))
+    return f"Its MAE is lower than that of {rival.name} for {wins} of {len(gains)} people (sign test, {p_value(p)})."
 
 
 def _spoken(row: Row) -> str:

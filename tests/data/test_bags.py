@@ -203,7 +203,9 @@ def relabelled(labels, **options):
 def test_labels_are_merged_dropped_and_named():
     assert relabelled([0.0, 4.0, 5.0, 9.0], label_map={5: 4, "9": None}) == [[0], [4], [4], []]
     assert relabelled(["None", "mild"], label_map={"none": 0, "Mild": 1}) == [[0], [1]]
-    assert relabelled(["PD", "control", "other"], positive="pd") == [[1], [0], [0]]
+    assert relabelled(["PD", "control", "other"], positive="pd", label_map={"other": 0}) == [[1], [0], [0]]
+    with pytest.raises(InputError, match="control, other"):
+        relabelled(["PD", "control", "other"], positive="pd")
     with pytest.raises(InputError, match=r"row 2.*mild"):
         relabelled(["mild"])
 

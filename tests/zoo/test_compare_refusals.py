@@ -85,7 +85,7 @@ def test_a_run_folder_is_not_made_a_study(run):
 
 
 def test_a_users_own_file_in_a_studys_folder_is_kept(tmp_path):
-    (tmp_path / "study.json").write_text("{}")
+    (tmp_path / "study.json").write_text('{"format": 1}')
     (tmp_path / "results.md").write_text("My notes")
     assert "already holds results.md" in refused(tmp_path, EIGENIMAGE)
 

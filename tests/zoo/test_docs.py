@@ -49,7 +49,7 @@ def desk(tmp_path_factory, ward, studio, clinic, coded):
             rows[column] = [manifest.parent / file for file in rows[column]]
         rows.to_csv(folder / f"{name}.csv", index=False)
     write_features(folder / "features.csv")
-    for number, name in enumerate(["new", "visit", "calm"]):
+    for number, name in enumerate(["new", "visit", "admission", "after_surgery"]):
         shutil.copy(ward.parent / f"w{number}_0.mp4", folder / f"{name}.mp4")
     (folder / "frames").mkdir()
     for name in ("photo.jpg", "frames/1.png", "frames/2.png"):

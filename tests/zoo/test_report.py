@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import kruskal
+from scipy.stats import binomtest, kruskal
 
 from lightning_zoo.commands.report import report
 from lightning_zoo.dashboard.text import p_value
@@ -51,6 +51,20 @@ def test_equal_methods_have_no_clear_winner_and_errors_rank_from_below(tmp_path)
     rows = rows_of(study(tmp_path / "study", {"one": {}, "two": {}}), metric="mae")
     assert rows.loc[rows["rank"] == 1, "mae"].item() == rows["mae"].min()
     assert "leads, but not clearly" in words("out")
+
+
+def test_a_lead_that_one_person_hides_is_counted_person_by_person(tmp_path):
+    def off_by(usual, for_one):
+        return {
+            "change": lambda rows: rows.assign(
+                prediction=rows["label"] + np.where(rows["subject"] == PEOPLE[0], for_one, usual)
+            )
+        }
+
+    rows_of(study(tmp_path / "study", {"steady": off_by(0.1, 0.1), "brittle": off_by(0.11, 4)}), metric="mae")
+    count, p = len(PEOPLE), p_value(3 * binomtest(len(PEOPLE), len(PEOPLE)).pvalue)
+    assert "leads, but not clearly" in words("out")
+    assert f"lower than that of brittle for {count} of {count} people (sign test, {p})" in words("out")
 
 
 def test_more_frames_folds_or_seeds_of_the_same_people_prove_no_more(tmp_path):

@@ -26,8 +26,11 @@ def test_the_search_agrees_with_scikit_learn_on_raw_features(shape):
     ).fit(rows, CLASSES)
     ours = search_svm(rows, CLASSES, PEOPLE, costs=costs, gammas=[LINEAR, *gammas])
     assert ours.auc == pytest.approx(plain.best_score_, abs=3e-3)  # the solvers may order two near ties differently
-    assert (ours.c, ours.gamma) == (plain.best_params_["svc__C"], plain.best_params_.get("svc__gamma", LINEAR))
-    assert np.corrcoef(svm_scores(ours.machines, rows)[:, 0], plain.decision_function(rows))[0, 1] > 0.9999
+    chosen = {"svc__C": ours.c} | ({"svc__gamma": ours.gamma} if ours.gamma else {"svc__kernel": "linear"})
+    results = plain.cv_results_
+    assert results["mean_test_score"][results["params"].index(chosen)] == pytest.approx(ours.auc, abs=3e-3)
+    decisions = plain.estimator.set_params(**chosen).fit(rows, CLASSES).decision_function(rows)
+    assert np.corrcoef(svm_scores(ours.machines, rows)[:, 0], decisions)[0, 1] > 0.9999
 
 
 def test_features_that_only_tell_people_apart_earn_no_inner_score():
