@@ -5,41 +5,51 @@ from pathlib import Path
 
 import pytest
 import torch
+import yaml
 
+import lightning_zoo
+from lightning_zoo.registry import BACKBONES
 from zoo.comparing import WSDAOR, compare_arguments
 from zoo.studies import checkpoint, fit_arguments, lightning, metrics, refusal, table
 
 KEPT = Path(__file__).parents[1] / "format1"
+RUNS = sorted(file.parent.name for file in KEPT.glob("*/metrics.json"))
+HEADLINES = {"intensity": ("frames", "mae"), "classes": ("subjects", "auc"), "units": ("frames", "auc")}
 
 
-@pytest.mark.parametrize(
-    ("name", "data", "column", "unit"),
-    [
-        ("wsdaor", "ward/manifest.csv", "prediction", "frames"),
-        ("mir", "ward/manifest.csv", "prediction", "frames"),
-        ("face_svm", "features.csv", "score", "recordings"),
-    ],
-)
-def test_a_run_of_format_1_gives_its_stored_predictions(tmp_path, name, data, column, unit):
+def predicted_like(stored, run, data):
+    """What `predict` gives for the rows of a run's stored predictions."""
+    rows = lightning_zoo.predict(run, data)
+    if "unit" in stored:
+        rows = rows.melt(["video", "frame"], stored["unit"].unique(), "unit", "score")
+    keys = [key for key in ("video", "frame", "unit") if key in stored]
+    return stored[keys].merge(rows, "left", keys)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_of_format_1_gives_its_stored_predictions(tmp_path, name, request, monkeypatch):
     shutil.copytree(KEPT, tmp_path, dirs_exist_ok=True)
-    stored = table(KEPT / name / "predictions.csv")
-    assert stored[column].std() > 0.1
-    for command in (("test", name), ("predict", name, data), ("report", name)):
-        outcome = lightning(*command, "--out", command[0])
+    config, stored = yaml.safe_load(Path(name, "config.yaml").read_bytes()), table(KEPT / name / "predictions.csv")
+    data = target["init_args"]["path"] if isinstance(target := config["data"]["target"], dict) else target
+    if data.startswith("scenes/"):
+        request.getfixturevalue("detector_weights")
+    monkeypatch.setattr(BACKBONES, "members", BACKBONES.all())  # a copy, so that other tests never meet the plug-in
+    lightning_zoo.load_plugins(*config["plugin"] or [])
+    for command in ("test", "report"):
+        outcome = lightning(command, name, "--out", command)
         assert outcome.status == 0, outcome.err
 
-    if unit == "frames":
-        predicted = [
-            value for video in stored["video"].unique() for value in table(f"predict/{video[:-4]}.csv")[column]
-        ]
-    else:
-        predicted = table("predict/predictions.csv").set_index("video")[column][stored["video"]].tolist()
+    column = "score" if "score" in stored else "prediction"
+    assert stored[column].std() > 0.1
     # Crops are JPEGs, which another build of OpenCV may round differently.
     expected = pytest.approx(stored[column].tolist(), abs=0.02, nan_ok=True)
-    assert predicted == expected and table("test/predictions.csv")[column].tolist() == expected
-    level, score = ("frames", "mae") if unit == "frames" else ("subjects", "auc")
-    reported = table("report/results.csv").set_index("arm")[score][name]
-    assert reported == pytest.approx(metrics(KEPT / name)[level]["pooled"][score], abs=1e-3)
+    assert table("test/predictions.csv")[column].tolist() == expected
+    assert predicted_like(stored, name, data)[column].tolist() == expected
+    scores = metrics(KEPT / name)
+    level, score = HEADLINES[scores["kind"]]
+    level = level if level in scores else "bags"
+    reported = table("report/results.csv").set_index("method")[score][scores["method"]]
+    assert reported == pytest.approx(scores[level]["pooled"][score], abs=1e-3)
 
 
 @pytest.mark.parametrize("version", [2, "one"])

@@ -1,0 +1,105 @@
+seed_everything: 0
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: null
+  logger: null
+  callbacks: null
+  fast_dev_run: false
+  max_epochs: 8
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: 1
+  enable_checkpointing: null
+  enable_progress_bar: null
+  enable_model_summary: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: null
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  use_distributed_sampler: true
+  profiler: null
+  detect_anomaly: false
+  barebones: false
+  plugins: null
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  default_root_dir: null
+  enable_autolog_hparams: true
+  model_registry: null
+model:
+  class_path: action_units
+  init_args:
+    graded: false
+    backbone: two_layers
+    weights: random
+    freeze: 0
+    init_from: null
+    standardise: true
+    optimizer: adamw
+    lr: 0.03
+    weight_decay: 1.0e-05
+    schedule: cosine
+data:
+  units: null
+  target: coded/manifest.csv
+  source: null
+  label_column: null
+  label_map: null
+  positive: null
+  val: null
+  test: null
+  split_seed: null
+  distinct_people: false
+  skip_unusable: false
+  size: 32
+  detector: yunet
+  reader: pyav
+  batch_size: 2
+  source_batch_size: 4
+  steps_per_epoch: 40
+  augmentation:
+    flip: 0.5
+    rotate: 6.0
+    zoom: 0.06
+    shift: 0.03
+    gain: 0.0
+    tint: 0.0
+    lift: 0.0
+    albumentations: {}
+plugin:
+- backbone.py
+logging:
+  csv: true
+  wandb: disabled
+  project: lightning-zoo
+  entity: null
+  group: null
+  name: null
+  tags: null
+early_stopping:
+  monitor: val/loss
+  min_delta: 0.0
+  patience: 10
+  verbose: false
+  mode: min
+  strict: true
+  check_finite: false
+  stopping_threshold: null
+  divergence_threshold: null
+  check_on_train_epoch_end: false
+  log_rank_zero_only: false

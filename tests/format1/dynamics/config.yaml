@@ -1,0 +1,91 @@
+seed_everything: 0
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: null
+  logger: null
+  callbacks: null
+  fast_dev_run: false
+  max_epochs: 2
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: 1
+  enable_checkpointing: null
+  enable_progress_bar: null
+  enable_model_summary: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: null
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  use_distributed_sampler: true
+  profiler: null
+  detect_anomaly: false
+  barebones: false
+  plugins: null
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  default_root_dir: null
+  enable_autolog_hparams: true
+  model_registry: null
+model:
+  class_path: dynamics
+  init_args:
+    c: 1.0
+data:
+  frames: NOnAOffN
+  reference: false
+  covariates: null
+  units: null
+  target: clinic/manifest.csv
+  source: null
+  label_column: null
+  label_map: null
+  positive: null
+  val: null
+  test: null
+  split_seed: null
+  distinct_people: false
+  skip_unusable: false
+  size: 32
+  detector: yunet
+  reader: pyav
+  batch_size: 2
+  source_batch_size: 4
+  steps_per_epoch: 2
+  augmentation: null
+plugin: null
+activation_maps: false
+logging:
+  csv: true
+  wandb: disabled
+  project: lightning-zoo
+  entity: null
+  group: null
+  name: null
+  tags: null
+early_stopping:
+  monitor: val/auc
+  min_delta: 0.0
+  patience: 10
+  verbose: false
+  mode: max
+  strict: true
+  check_finite: false
+  stopping_threshold: null
+  divergence_threshold: null
+  check_on_train_epoch_end: false
+  log_rank_zero_only: false
