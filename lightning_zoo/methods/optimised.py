@@ -65,8 +65,10 @@ class Optimised(Method):
 
     def configure_optimizers(self) -> Any:
         kind: Any = OPTIMIZERS[self.optimizer_name]
-        fused = not self.trainer.gradient_clip_val  # Lightning cannot clip for a fused optimiser in mixed precision
-        optimizer = kind(self.parameters(), lr=self.lr, weight_decay=self.weight_decay, fused=fused)
+        # Fused SGD leaves its momentum uninitialised if the scaler of 16-mixed skips the first step. And Lightning
+        # cannot clip for a fused optimiser in mixed precision.
+        fused = self.optimizer_name == "adamw" and not self.trainer.gradient_clip_val
+        optimizer = kind(self.parameters(), lr=self.lr, weight_decay=self.weight_decay, fused=fused or None)
         if self.schedule == "constant":
             return optimizer
         steps = self.trainer.estimated_stepping_batches
