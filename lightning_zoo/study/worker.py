@@ -1,5 +1,6 @@
 """One job, from inside its own process: on this machine or on a cluster's node."""
 
+import logging
 import os
 import sys
 from pathlib import Path
@@ -15,11 +16,19 @@ def fit_arguments(folder: Path) -> list[str]:
 
 def log_to(folder: Path) -> None:
     """Send all output there, that of C libraries and further processes too."""
-    with (folder / LOG).open("ab") as log:
-        for stream in (sys.stdout, sys.stderr):
-            stream.flush()
-            os.dup2(log.fileno(), stream.fileno())
-            stream.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
+    log = (folder / LOG).open("a", buffering=1, encoding="utf-8", errors="backslashreplace")
+    old = sys.stdout, sys.stderr
+    for stream in filter(None, old):
+        stream.flush()
+    for descriptor in (1, 2):
+        os.dup2(log.fileno(), descriptor)
+    os.environ["PYTHONIOENCODING"] = "utf-8"
+    # On Windows the old streams write with calls that only a console answers.
+    sys.stdout = sys.stderr = log
+    for logger in (logging.root, *logging.root.manager.loggerDict.values()):
+        for handler in getattr(logger, "handlers", []):
+            if isinstance(handler, logging.StreamHandler) and vars(handler).get("stream", log) in old:
+                handler.setStream(log)
 
 
 def run(folder: Path) -> int:
