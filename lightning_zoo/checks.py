@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import lightning_zoo
+from lightning_zoo.devices import on_cpu
 from lightning_zoo.methods.classifier import Classifier
 from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.runs.checkpoint import Trained
@@ -20,14 +21,17 @@ from zoo_data.corpus import Rendering
 SPLITS = ("train", "train", "train", "train", "val", "test")
 FRAMES, SIZE, STRIDE, HIGHEST = 45, 48, 8, 5
 SMALL = {"size": SIZE, "steps_per_epoch": 2}
+SHORT = ("--trainer.max_epochs=2", "--trainer.accelerator=cpu", "--trainer.devices=1", "--logging.wandb=disabled")
 SMALL_BAGS = {"window": 2 * STRIDE, "stride": STRIDE, "span": "null"}
 Relabel = Callable[[str, pd.Series], pd.Series]
 
 
+@on_cpu()
 def check_method(*arguments: str | Path) -> None:
     """Fit, reload, predict and look for leaks, on a few synthetic faces. Raises AssertionError on a fault.
 
-    The arguments are those of `fit` that choose the method: `"--config", RECIPE` or `"--model", NAME`.
+    The arguments are those of `fit` that choose the method: `"--config", RECIPE` or `"--model", NAME`. It all runs
+    on the CPU, since two trainings on a GPU never agree bit for bit.
     """
     with quiet_lightning():
         method = Recipe("fit", "", arguments).model
@@ -45,8 +49,7 @@ def check_method(*arguments: str | Path) -> None:
 
         def fit(name: str, relabel: Relabel) -> np.ndarray:
             manifest = _write_manifest(folder, name, splits, labels, relabel)
-            options = ["--trainer.max_epochs=2", "--logging.wandb=disabled", "--data.target", str(manifest)]
-            lightning_zoo.fit(*arguments, *small, *options, "--out", folder / name)
+            lightning_zoo.fit(*arguments, *small, *SHORT, "--data.target", manifest, "--out", folder / name)
             return scores(name)
 
         run, predictions = folder / "run", fit("run", lambda split, own: own)

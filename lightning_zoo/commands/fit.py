@@ -14,7 +14,8 @@ from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.runs import loggers
 from lightning_zoo.runs.callbacks import Recorder
 from lightning_zoo.runs.checkpoint import Trained, read_checkpoint, write_checkpoint
-from lightning_zoo.runs.folder import RunFolder, new_folder, write_json
+from lightning_zoo.runs.folder import RunFolder, new_folder, read_recipe, write_json
+from lightning_zoo.runs.notebook import in_notebook, run_command
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.runs.ranks import ending_together, join_first_process, launched_from_outside
 from lightning_zoo.runs.recipe import Recipe
@@ -22,7 +23,7 @@ from lightning_zoo.runs.record import Record
 from lightning_zoo.runs.results import SCORED_UNITS, about, publish
 from lightning_zoo.runs.resuming import Progress
 from lightning_zoo.runs.stage import units_stage
-from lightning_zoo.runs.trainer import make_trainer
+from lightning_zoo.runs.trainer import has_several_devices, make_trainer
 from lightning_zoo.scoring.held_out import require_mappable, score_test_people
 from zoo_data.crops import FaceCropDataModule
 from zoo_data.errors import InputError
@@ -46,9 +47,14 @@ def _fit(*arguments: str | Path) -> tuple[Path, bool]:
     """The run folder, and whether this is the first of the run's processes."""
     handed_on = join_first_process()
     recipe = Recipe("fit", "Train a recipe, then score the test people.", arguments)
-    config = recipe.resolved()
     named = handed_on or recipe.config.out
     folder = RunFolder(Path(named or new_folder(Path("runs"), recipe.model.entry.name)))
+    if in_notebook() and has_several_devices(recipe.config.trainer):
+        run_command("fit", *recipe.arguments, "--out", str(folder.path))
+        return folder.path, False
+    config = recipe.resolved()
+    if folder.config.exists():
+        config = recipe.without_new_defaults(config, read_recipe(folder.config))
     trainer = make_trainer(recipe, folder)
     if not named and trainer.world_size > 1 and launched_from_outside(trainer):
         raise InputError("Processes that are started one by one must be told the same folder. Give --out.")
@@ -66,14 +72,12 @@ def _fit(*arguments: str | Path) -> tuple[Path, bool]:
         progress.require_same_data(record, folder)
         if trainer.is_global_zero and recipe.config.trainer.logger is None:
             trainer.loggers = recipe.config_init.logging.loggers(folder.logs, record, config["data"])
-        try:
+        with loggers.closing(trainer.loggers):
             if trainer.is_global_zero:
                 write_json(folder.split, recipe.datamodule.cohort.split)
             seconds = _train(recipe, trainer, record, folder, progress) if recipe.model.takes_steps else 0
             if trainer.is_global_zero:
                 _conclude(recipe, trainer, record, folder, seconds)
-        finally:
-            loggers.close(trainer.loggers)
     return folder.path, trainer.is_global_zero
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from lightning_zoo.devices import default_device
 from lightning_zoo.nn.backbones import Weights, build_backbone
 from zoo_data.errors import InputError
 from zoo_data.files import fingerprint
@@ -24,7 +25,7 @@ def weights_digest(network: torch.nn.Module) -> str:
 class Embedder:
     """`identity` is a digest of the network's weights."""
 
-    def __init__(self, backbone: str, weights: Weights, size: int) -> None:
+    def __init__(self, backbone: str, weights: Weights, size: int, device: torch.device) -> None:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # random weights must be the same ones next time
             try:
@@ -32,8 +33,7 @@ class Embedder:
             except InputError as error:
                 raise InputError(str(error).replace("--model.", "--model.features.")) from None
         self.identity = weights_digest(network)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.network = network.to(self.device).eval()
+        self.device, self.network = device, network.to(device).eval()
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
         clips = torch.from_numpy(images).to(self.device).permute(0, 3, 1, 2)[:, :, None]
@@ -43,11 +43,11 @@ class Embedder:
 
 def embedder(backbone: str, weights: str, size: int) -> Embedder:
     if weights in ("pretrained", "random"):
-        return _loaded(backbone, weights, size, None)
+        return _loaded(backbone, weights, size, None, default_device())
     file = Path(weights)
-    return _loaded(backbone, file, size, fingerprint([file]) if file.is_file() else None)
+    return _loaded(backbone, file, size, fingerprint([file]) if file.is_file() else None, default_device())
 
 
 @lru_cache(maxsize=1)
-def _loaded(backbone: str, weights: Weights, size: int, content: str | None) -> Embedder:
-    return Embedder(backbone, weights, size)
+def _loaded(backbone: str, weights: Weights, size: int, content: str | None, device: torch.device) -> Embedder:
+    return Embedder(backbone, weights, size, device)

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import torch
 
+from lightning_zoo.devices import default_device
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.solved import SolvedMethod
 from lightning_zoo.nn.downloads import without_downloads
@@ -63,7 +64,7 @@ def _require_intact(archive: zipfile.ZipFile) -> None:
 
 
 @contextmanager
-def _making_sense_of(path: Path) -> Iterator[None]:
+def making_sense_of(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -89,7 +90,7 @@ class Trained:
         if not path.is_file():
             raise InputError(f"{run} is not a trained run: {path} is missing. Name a folder that fit has written.")
         checkpoint = read_checkpoint(path)
-        with _making_sense_of(path):
+        with making_sense_of(path):
             return cls(path, Record.from_plain(checkpoint[KEY]), checkpoint["state_dict"], float(checkpoint["score"]))
 
     def save(self, seconds: float) -> None:
@@ -99,13 +100,13 @@ class Trained:
 
     def method(self, device: torch.device | None = None) -> Method:
         load_plugins()
-        with _making_sense_of(self.path), without_downloads():
+        with making_sense_of(self.path), without_downloads():
             method = self.record.unbuilt_method()
             method.bind(self.record.task, fresh=False)
             method.load_state_dict(self.weights)
             if isinstance(method, SolvedMethod):  # whose embedding would be loaded only when it is first used
                 method.fetch_weights(self.record.task.crop.size)
-        return method.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
+        return method.to(device or default_device()).eval()
 
     def start(self, method: Method) -> None:
         """Copy the backbone, and each head that `method` has in the same shape."""
@@ -121,7 +122,7 @@ class Trained:
                 f"Say --model.standardise {str(theirs).lower()}, as it did."
             )
         own, parts = method.state_dict(), dict(method.named_children())
-        with _making_sense_of(self.path):
+        with making_sense_of(self.path):
             fitting = [part for part in parts if shapes(own, part) == shapes(self.weights, part)]
             shared = {name: self.weights[name] for part in fitting for name in shapes(own, part)}
             method.load_state_dict(shared, strict=False)

@@ -49,7 +49,11 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_recipe(path: Path, recipe: dict[str, Any]) -> None:
-    write_text(path, yaml.safe_dump(_literal(recipe), sort_keys=False, allow_unicode=True))
+    write_text(path, recipe_text(recipe))
+
+
+def recipe_text(recipe: dict[str, Any]) -> str:
+    return yaml.safe_dump(_literal(recipe), sort_keys=False, allow_unicode=True)
 
 
 def read_recipe(path: Path) -> dict[str, Any]:

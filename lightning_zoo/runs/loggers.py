@@ -3,6 +3,8 @@
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -122,8 +124,15 @@ def _shareable(settings: dict[str, Any]) -> dict[str, Any]:
     return json.loads(json.dumps(safe))  # W&B would turn the parser's own kinds of number into text
 
 
-def close(loggers: list[Logger]) -> None:
-    for logger in loggers:
-        logger.finalize("success")
-        if isinstance(logger, WandbLogger):
-            logger.experiment.finish()
+@contextmanager
+def closing(loggers: list[Logger]) -> Iterator[None]:
+    """W&B shows a run as failed unless the block reaches its end."""
+    failed = True
+    try:
+        yield
+        failed = False
+    finally:
+        for logger in loggers:
+            logger.finalize("failed" if failed else "success")
+            if isinstance(logger, WandbLogger):
+                logger.experiment.finish(exit_code=int(failed))

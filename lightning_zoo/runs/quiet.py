@@ -9,6 +9,7 @@ HARMLESS = (
     r".*isinstance\(treespec, LeafSpec\)",  # Lightning's own use of a name that torch has deprecated
     r"Checkpoint directory .* exists and is not empty",  # as it must be when a run resumes
     r"The `srun` command is available",  # said on any cluster, also of a run on one device
+    r"GPU available but not used",  # said on any Mac, and of a CPU that the user chose
 )
 
 

@@ -2,12 +2,15 @@
 
 from argparse import ArgumentError
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import yaml
 from jsonargparse import Namespace
+from jsonargparse.typing import Path as ParsedPath
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf.errors import OmegaConfBaseException
 
@@ -18,7 +21,7 @@ from lightning_zoo.plugins import load_plugins
 from lightning_zoo.registry import METHODS
 from lightning_zoo.runs.callbacks import Stopping
 from lightning_zoo.runs.checkpoint import Trained
-from lightning_zoo.runs.folder import read_recipe
+from lightning_zoo.runs.folder import read_recipe, recipe_text
 from lightning_zoo.runs.loggers import Logging
 from lightning_zoo.runs.mistakes import explain
 from zoo_data.crops import FaceCropDataModule
@@ -86,7 +89,8 @@ class Recipe(LightningCLI):
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         try:
-            self.config = parser.parse_args(self.arguments)
+            with patch.object(ParsedPath, "read_text", _read_utf8):  # the parser has no setting for the encoding
+                self.config = parser.parse_args(self.arguments)
         except (ArgumentError, OmegaConfBaseException) as error:
             raise explain(error, parser) from None
         if not 0 <= self.config.seed_everything < 2**32:
@@ -106,8 +110,20 @@ class Recipe(LightningCLI):
 
     def resolved(self) -> dict[str, Any]:
         """The whole recipe as plain values: absolute paths, registered names, and no `--out`."""
-        config = _absolute(self.config.clone())
-        plain = yaml.safe_load(self.parser.dump(config, skip_unset=False, format="yaml"))
+        return self._plain(self.config)
+
+    def without_new_defaults(self, settings: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
+        """`settings` as the release that wrote `stored` had them: without the defaults of options that it lacks.
+
+        Only our own settings are parsed. The stored ones may be someone else's, and could name any class.
+        """
+        if (older := known_to(stored, settings)) != settings:
+            with suppress(ArgumentError):  # such as an option that has no default
+                return _without_defaults(settings, stored, self._plain(self.parser.parse_string(recipe_text(older))))
+        return settings
+
+    def _plain(self, config: Namespace) -> dict[str, Any]:
+        plain = yaml.safe_load(self.parser.dump(_absolute(config.clone()), skip_unset=False, format="yaml"))
         del plain["out"]
         plain["model"]["class_path"] = self.model.entry.name
         for domain in ("target", "source"):
@@ -119,6 +135,31 @@ class Recipe(LightningCLI):
 def better(monitor: str) -> str:
     """Which way a score improves."""
     return "min" if monitor.endswith(("mae", "loss", "eer")) else "max"
+
+
+def known_to(stored: Any, settings: Any) -> Any:
+    """`settings` with only those options that `stored` has too."""
+    if not (isinstance(stored, dict) and isinstance(settings, dict)):
+        return settings
+    return {name: known_to(stored[name], value) for name, value in settings.items() if name in stored}
+
+
+def _without_defaults(settings: Any, stored: Any, defaults: Any) -> Any:
+    if not all(isinstance(section, dict) for section in (settings, stored, defaults)):
+        return settings
+    return {
+        name: _without_defaults(value, stored.get(name), defaults.get(name))
+        for name, value in settings.items()
+        if name in stored or (name, value) not in defaults.items()
+    }
+
+
+def _read_utf8(file: ParsedPath) -> str:
+    """By itself the parser reads in the locale's encoding, which on Windows is a code page."""
+    try:
+        return Path(file.absolute).read_text(encoding="utf-8")
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _adopt_backbone(options: Namespace) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from lightning_zoo.runs.checkpoint import KEY, DamagedCheckpoint, read_checkpoint
+from lightning_zoo.runs.checkpoint import KEY, DamagedCheckpoint, making_sense_of, read_checkpoint
 from lightning_zoo.runs.folder import RunFolder
 from lightning_zoo.runs.record import Record
 from zoo_data.errors import InputError
@@ -40,6 +40,10 @@ class Progress:
         return found
 
     def require_same_data(self, record: Record, folder: RunFolder) -> None:
+        if not (self.checkpoint and self.record):
+            return
+        with making_sense_of(self.checkpoint):
+            earlier = Record.from_plain(self.record).to_plain()  # with the default of each field that it lacks
         plain, keys = record.to_plain(), ("task", "trained_on", "chosen_on", "labels")
-        if self.record and any(self.record[key] != plain[key] for key in keys):
+        if any(earlier[key] != plain[key] for key in keys):
             raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")

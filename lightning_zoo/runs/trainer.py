@@ -12,6 +12,7 @@ from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins import TorchCheckpointIO, TorchSyncBatchNorm
 from lightning.pytorch.strategies import DDPStrategy
 
+from lightning_zoo.devices import cuda_works, gpu_fault
 from lightning_zoo.runs.callbacks import InLastStage, StepSeeds, SuspectSearch, TrainingBar, Validation
 from lightning_zoo.runs.checkpoint import read_checkpoint, write_checkpoint
 from lightning_zoo.runs.folder import RunFolder
@@ -90,12 +91,23 @@ def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
     return trainer
 
 
+def has_several_devices(settings: Namespace) -> bool:
+    """Or may have, as with `auto`."""
+    count = len(settings.devices) if isinstance(settings.devices, list) else settings.devices
+    return str(count) != "1" or settings.num_nodes > 1
+
+
 def _for_hardware(settings: Namespace) -> dict[str, Any]:
-    if not (torch.cuda.is_available() and settings.accelerator in ("auto", "gpu", "cuda")):
+    if (fault := gpu_fault()) and settings.accelerator in ("gpu", "cuda"):
+        raise InputError(
+            f"--trainer.accelerator {settings.accelerator} was asked for, but {fault}. Update the driver, install a "
+            "build of torch that fits the card, or leave the option out."
+        )
+    if not (settings.accelerator in ("auto", "gpu", "cuda") and cuda_works()):
         return {"accelerator": "cpu"} if settings.accelerator == "auto" else {}
     mixed = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
     chosen = {"precision": settings.precision or mixed}
-    if (settings.devices != 1 or settings.num_nodes > 1) and not settings.plugins:
+    if has_several_devices(settings) and not settings.plugins:
         chosen["plugins"] = [SyncBatchNorms()]  # so that more GPUs do not change the experiment
     return chosen
 
@@ -110,6 +122,11 @@ def _require_supported(settings: Namespace, stopping: Namespace, scores: tuple[s
     if settings.val_check_interval is not None:
         raise InputError(
             "In place of --trainer.val_check_interval, set the steps between validations with --data.steps_per_epoch."
+        )
+    if str(settings.strategy).startswith(("ddp_fork", "ddp_notebook", "ddp_spawn")):
+        raise InputError(
+            f"--trainer.strategy {settings.strategy} is not supported. Leave it out: --trainer.devices is enough, in a "
+            "notebook too."
         )
     if str(settings.precision).removeprefix("32-true").endswith(("true", "64")):
         raise InputError(f"--trainer.precision {settings.precision} is not supported. Use 32, bf16-mixed or 16-mixed.")

@@ -18,6 +18,7 @@ import loky
 import torch
 from threadpoolctl import threadpool_limits
 
+from lightning_zoo.devices import cuda_works
 from lightning_zoo.study import worker
 from lightning_zoo.study.jobs import Job
 
@@ -81,7 +82,7 @@ class LocalRunner:
 
 
 def visible_gpus() -> list[str]:
-    numbers = [str(number) for number in range(torch.cuda.device_count())]
+    numbers = [str(number) for number in range(torch.cuda.device_count() if cuda_works() else 0)]
     return os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(numbers)).split(",")[: len(numbers)]
 
 

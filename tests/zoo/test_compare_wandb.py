@@ -1,4 +1,4 @@
-"""What a study leaves for W&B, read back with W&B's own client."""
+"""What runs and studies leave for W&B, read back with W&B's own client."""
 
 import json
 import subprocess
@@ -7,14 +7,15 @@ import sys
 import pandas as pd
 import pytest
 
+from lightning_zoo.runs.callbacks import StepSeeds
 from zoo.comparing import EIGENIMAGE, compare, jobs, read_json
-from zoo.studies import edit
+from zoo.studies import edit, fit
 
 
-def run_record(log):
+def run_record(log, kind="run"):
     inspect = [sys.executable, "-m", "wandb", "leet", "inspect", "--json", log]
     lines = subprocess.run(inspect, capture_output=True, check=True).stdout.splitlines()
-    return next(record["run"] for record in map(json.loads, lines) if record["type"] == "run")
+    return next(record[kind] for record in map(json.loads, lines) if record["type"] == kind)
 
 
 def test_a_study_is_a_group_with_a_summary_and_no_faces_paths_or_names(
@@ -45,3 +46,17 @@ def test_a_study_is_a_group_with_a_summary_and_no_faces_paths_or_names(
     sent = b"".join(file.read_bytes() for file in files)
     for private in ("Patient", "manifest.csv", "w0_0", "secret", tmp_path.name, sys.prefix, "data:image"):
         assert private.encode() not in sent
+
+
+def test_a_crashed_run_shows_as_failed_until_it_is_resumed(ward, tmp_path, monkeypatch):
+    def exit_codes():
+        logs = sorted(tmp_path.glob("run/logs/wandb/offline-run-*/*.wandb"))
+        return [run_record(log, "exit").get("exit_code", 0) for log in logs]
+
+    options = ("--data.target", ward, "--logging.wandb", "offline")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(StepSeeds, "on_train_batch_start", lambda *_: 1 / 0)
+        fit("run", *options)
+    assert exit_codes() == [1]
+    fit("run", *options)
+    assert exit_codes()[-1] == 0

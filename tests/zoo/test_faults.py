@@ -21,7 +21,7 @@ from zoo.processes import Command, before_writing, ctrl_c, kill, needs_linux, no
 from zoo.studies import checkpoint, fit_arguments, lightning, refusal, same_weights
 
 pytestmark = needs_linux
-KILLED = -signal.SIGKILL
+KILLED = -9  # Windows, which only collects this file, has no signal.SIGKILL
 
 
 @pytest.fixture
