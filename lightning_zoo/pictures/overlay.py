@@ -32,16 +32,17 @@ def write_overlay(frames: Iterable[Frame], table: pd.DataFrame, scale: Scale, pa
     ):
         rate = Fraction(frame_rate(times) or 1).limit_denominator(1001)
         stream = file.add_stream("libx264", rate, {"preset": "veryfast", "crf": "23"})
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", CLOCK
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.time_base = "yuv420p", CLOCK
         for index, frame in enumerate(frames):
             shape = np.array(frame.image.shape[1::-1])
             if not index:
                 # H.264 in 4:2:0 needs even sides.
                 size = (shape * np.clip(shape.max(), *LONG_SIDE) / shape.max() / 2).round().astype(int) * 2
-                stream.width, stream.height = int(size[0]), int(size[1]) + PANEL_HEIGHT
+                encoder.width, encoder.height = int(size[0]), int(size[1]) + PANEL_HEIGHT
             picture = cv2.resize(frame.image, size.tolist(), interpolation=cv2.INTER_AREA)
             _draw_face(picture, boxes[index] * np.tile(size / shape, 2), predictions[index], shares[index])
-            panel = _panel(times, shares, times[index], scale, stream.width)
+            panel = _panel(times, shares, times[index], scale, encoder.width)
             encoded = av.VideoFrame.from_ndarray(np.vstack([picture, panel], dtype=np.uint8), "bgr24")
             encoded.pts, encoded.time_base = round(times[index] / CLOCK), CLOCK
             file.mux(stream.encode(encoded))

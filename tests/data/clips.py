@@ -34,11 +34,11 @@ def write_video(
     """Write BGR images at 25 fps, or at the given `ticks` of 1/25 s."""
     with av.open(f"file:{path}", "w", options=container_options) as container:
         stream = container.add_stream(codec, rate=25, options=codec_options)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = images[0].shape[:2]
+        encoder.pix_fmt, encoder.thread_count = pixels, 1
         if codec != "libx264":
-            stream.bit_rate = 2_000_000
+            encoder.bit_rate = 2_000_000
         if configure:
             configure(stream)
         if sound_seconds:

@@ -104,6 +104,17 @@ def test_grey_and_odd_sizes(tmp_path, pixels):
     assert alike(first_image(write_video(tmp_path / "a.mkv", [grey], "ffv1", pixels=pixels)), grey, 3)
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.avi", "mpeg4")])
+def test_tags_in_another_encoding(tmp_path, name, codec):
+    def configure(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = stream.metadata["handler_name"] = "Seance"
+
+    path = write_video(tmp_path / name, film(3), codec, configure=configure)
+    assert b"Seance" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Seance", "Séance".encode("latin-1")))
+    assert len(times(path)) == 3
+
+
 def test_resolution_may_change(tmp_path):
     parts = [write_video(tmp_path / f"{side}.ts", [texture(0, side, side)] * 10) for side in (32, 64)]
     joined = tmp_path / "joined.ts"

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -23,6 +24,8 @@ TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
 BROADCAST_FORMATS = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}
 NO_TIMESTAMPS = 0x80  # FFmpeg's flag for raw streams
 THREADED_PIXELS = 500_000  # smaller frames decode faster than faces are found in them
+# PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise. Later versions accept it and lack the option.
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True)
@@ -82,10 +85,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         if not path.stat().st_size:
             raise VideoError(f"{path} is empty. Copy or export it again.")
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options=options, metadata_errors="ignore") as container,
-        ):
+        with path.open("rb") as file, av.open(file, "r", options=options, **ANY_METADATA) as container:
             films = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
             if not films or container.format.name in TEXT_FORMATS:
                 raise VideoError(f"{path} has no video stream. Name a video, a folder of frames or an image.")
@@ -131,10 +131,11 @@ def decode(path: Path, fps: float | None = None) -> Iterator[Frame]:
 
 
 def pictures(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    if stream.width * stream.height > THREADED_PIXELS:
-        stream.thread_type = "AUTO"
+    decoder = stream.codec_context
+    if decoder.width * decoder.height > THREADED_PIXELS:
+        decoder.thread_type = "AUTO"
     else:
-        stream.codec_context.thread_count = 1
+        decoder.thread_count = 1
     broadcast = container.format.name in BROADCAST_FORMATS
     # AVI's demuxer steps over damage without a word, but its index lists every packet.
     listed = len(stream.index_entries) if container.format.name == "avi" else 0
