@@ -12,6 +12,9 @@ PIXELS, MARGIN = 60, 6
 FRAMING = Similarity(1.5, -0.15j)  # the crop, with the hairline and room to shift
 INNER = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
 CELLS, DIRECTIONS = 8, 8
+UPPER_FACE = np.s_[16:40, 19:41]  # brows to cheeks: no hair, background or teeth
+# From log BGR to brightness, red less green and green less blue. Brightness counts least: it changes with posture.
+SKIN_AXES = np.array([[0.2 / 3, 0.2 / 3, 0.2 / 3], [0, -1, 1], [-1.25, 1.25, 0]]).T
 
 
 class Look:
@@ -43,6 +46,16 @@ class Look:
         cells = cv2.resize(self.pixels[INNER], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
         tones = np.log(cells + 10.0)
         return tones - tones.mean()
+
+    @cached_property
+    def skin(self) -> np.ndarray:
+        """The quartiles of the upper face's colours. An expression moves these colours about, but keeps them."""
+        colours = np.sort(np.log(self.pixels[UPPER_FACE].reshape(-1, 3) + 10.0) @ SKIN_AXES, axis=0)
+        return colours[[len(colours) // 4, 3 * len(colours) // 4]]
+
+    def skin_change(self, other: "Look") -> float:
+        """About 0.02 for one person in one light, whatever the expression, and about 0.1 for two."""
+        return float(np.linalg.norm(self.skin - other.skin, axis=1).mean())
 
     def likeness(self, other: "Look") -> float:
         """1 for equal pictures, about 0.95 for one person and about 0.7 for two in the same light."""

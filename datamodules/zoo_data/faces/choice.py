@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from zoo_data.errors import InputError
-from zoo_data.faces.detection import Detector, Face, faces_anywhere
+from zoo_data.faces.detection import Detector, Face, faces_anywhere, overlap
 from zoo_data.faces.person import SAME_PERSON, Cast, Person
 from zoo_data.tables import parse_seconds
 from zoo_data.video import Frame
@@ -116,6 +116,11 @@ def _link(candidates: list[_Candidate], time: float, faces: list[Face]) -> None:
         if claim >= SAME_PERSON and face in free and time not in one.faces:
             free.remove(face)
             one.faces[time] = one.person.last = face
+    for face in list(free):
+        there = [one for one in candidates if time not in one.faces and overlap(one.person.last.region, face.region)]
+        if one := next((one for one in there if one.person.has_skin_of(face)), None):
+            free.remove(face)
+            one.faces[time] = one.person.last = face
     candidates.extend(_Candidate(Person(face), {time: face}) for face in free)
 
 
@@ -155,7 +160,8 @@ def _traced_back(time: float, face: Face, beside: list[Face], earlier: list[list
     """Learn how the person looked before `time`, so that tracking can begin with the first frame."""
     cast = Cast.around(time, face, beside)
     for faces in reversed(earlier):
-        if own := cast.recognise(faces):
+        there = [face for face in faces if overlap(cast.person.last.region, face.region)]
+        if own := cast.recognise(faces) or cast.presume(there):
             cast.person.remember(own)
             cast.note_others(own, faces)
     return cast

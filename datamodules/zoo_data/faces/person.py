@@ -1,7 +1,7 @@
 """What is remembered of the people in a video."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from zoo_data.faces.appearance import Look
 from zoo_data.faces.detection import Face, overlap
@@ -9,6 +9,7 @@ from zoo_data.faces.detection import Face, overlap
 # On the scale of `Look.likeness`.
 SAME_PERSON, NOTHING_NEW = 0.86, 0.94
 IN_PLACE_BONUS = 0.05
+SAME_SKIN = 0.055  # on the scale of `Look.skin_change`
 LOOKS_KEPT, LOOKS_COMPARED, OTHERS_KEPT = 32, 2, 6
 
 
@@ -25,6 +26,9 @@ class Person:
     def claim(self, face: Face) -> float:
         """Likeness, with position to decide between people who look alike."""
         return self.likeness(face) + IN_PLACE_BONUS * overlap(self.last.region, face.region)
+
+    def has_skin_of(self, face: Face) -> bool:
+        return any(look.skin_change(face.look) < SAME_SKIN for look in [self.last.look, self._first, *self._looks])
 
     def remember(self, face: Face) -> None:
         if _closest(face, [self._first, *self._looks]) < NOTHING_NEW:
@@ -45,6 +49,8 @@ class Cast:
     time: float
     face: Face
     others: deque[Person]
+    # Those who showed while the person was not to be seen. They may yet prove to be the person in other light.
+    strangers: deque[Person] = field(default_factory=lambda: deque(maxlen=OTHERS_KEPT))
 
     @classmethod
     def around(cls, time: float, face: Face, beside: list[Face]) -> "Cast":
@@ -55,13 +61,10 @@ class Cast:
     def note_others(self, own: Face, faces: list[Face]) -> None:
         """Faces seen at the same moment as the person's `own` are not theirs."""
         apart = [face for face in faces if abs(face.centre - own.centre) > max(face.size, own.size) / 2]
-        for face in sorted(apart, key=lambda face: -face.size)[:OTHERS_KEPT]:
-            claims = {other: other.claim(face) for other in self.others if overlap(other.last.region, face.region)}
-            claims = claims or {other: other.claim(face) for other in self.others}
-            if claims and max(claims.values()) >= SAME_PERSON:
-                max(claims, key=claims.__getitem__).remember(face)
-            else:
-                self.others.append(Person(face))
+        _remember(self.others, apart)
+
+    def note_strangers(self, faces: list[Face]) -> None:
+        _remember(self.strangers, faces)
 
     def is_someone_else(self, face: Face) -> bool:
         if not self.others:
@@ -72,3 +75,24 @@ class Cast:
         """The person's face, if it is among these."""
         alike = [face for face in faces if self.person.likeness(face) >= needed and not self.is_someone_else(face)]
         return max(alike, key=self.person.claim, default=None)
+
+    def presume(self, faces: list[Face]) -> Face | None:
+        """A lone face where the person is expected is theirs, unless there is evidence of someone else.
+
+        A grimace changes a face's pattern and a lamp changes its colours, so neither is evidence by itself.
+        `recognise` has accepted the same pattern; this accepts the same colours.
+        """
+        if len(faces) != 1 or not self.person.has_skin_of(face := faces[0]) or self.is_someone_else(face):
+            return None
+        known = max((stranger.likeness(face) for stranger in self.strangers), default=0)
+        return face if known < SAME_PERSON else None
+
+
+def _remember(people: deque[Person], faces: list[Face]) -> None:
+    for face in sorted(faces, key=lambda face: -face.size)[:OTHERS_KEPT]:
+        claims = {one: one.claim(face) for one in people if overlap(one.last.region, face.region)}
+        claims = claims or {one: one.claim(face) for one in people}
+        if claims and max(claims.values()) >= SAME_PERSON:
+            max(claims, key=claims.__getitem__).remember(face)
+        else:
+            people.append(Person(face))

@@ -95,13 +95,15 @@ class _Tracker:
         for face in sorted(faces, key=lambda face: abs(face.centre - known.centre)):
             if _continues(known, face) and not (crowded and self.cast.is_someone_else(face)):
                 return face
-        return self.cast.recognise(faces)
+        in_place = [face for face in faces if overlap(known.region, face.region)]
+        return self.cast.recognise(faces) or self.cast.presume(in_place)
 
     def _search_in_place(self, frame: Frame) -> Face | None:
         region = self.cast.person.last.region
         faces = [face for face in faces_near(self.detector, frame.image, region) if overlap(face.region, region)]
         waited = min((frame.time - self.seen_at) / PATIENCE_SECONDS, 1)
-        return self.cast.recognise(faces, SAME_PERSON + waited * (LEAST_LIKENESS - SAME_PERSON))
+        needed = SAME_PERSON + waited * (LEAST_LIKENESS - SAME_PERSON)
+        return self.cast.recognise(faces, needed) or self.cast.presume(faces)
 
     def _search(self, frame: Frame) -> Face | None:
         if not self.visible and (face := self._search_in_place(frame)):
@@ -112,7 +114,13 @@ class _Tracker:
         if not self.visible and frame.time - self.searched_finely_at >= pause:
             self.searched_finely_at = frame.time
             smallest = min(self.cast.person.last.size / 2, max(frame.image.shape) / 50)
-        return self.cast.recognise(faces_anywhere(self.detector, frame.image, smallest))
+        faces = faces_anywhere(self.detector, frame.image, smallest)
+        face = self.cast.recognise(faces)
+        if face is None and self.visible and not self.cast.others:  # a cut or a jolt has moved the only face
+            face = self.cast.presume(faces)
+        if face is None:
+            self.cast.note_strangers(faces)
+        return face
 
 
 def _continues(known: Face, face: Face) -> bool:
