@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo_data.corpus import PARTS, Description, Part, Recording
 from zoo_data.errors import InputError
-from zoo_data.faces import CropSettings
+from zoo_data.faces import CropSettings, Flag
 from zoo_data.files import digest
 from zoo_data.labelled import Video, frame_times
 from zoo_data.opening import Cropped, crop_recordings
@@ -67,7 +67,8 @@ class Cohort:
 
     @property
     def left_out(self) -> list[str]:
-        return [*self.problems, *self.corpus.unmatched]
+        gaps = self.cropped.lines(Flag.DAMAGED) if self.cropped else []
+        return [*self.problems, *gaps, *self.corpus.unmatched]
 
     @property
     def problems(self) -> list[str]:

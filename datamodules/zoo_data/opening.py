@@ -1,14 +1,17 @@
 """From what a user names to a described corpus, and from there to the recordings that can be used."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from zoo_data.corpora import Manifest
 from zoo_data.corpus import Corpus, Description, Recording
 from zoo_data.errors import InputError, VideoError
-from zoo_data.faces import CropSettings
+from zoo_data.faces import CropSettings, Flag
+from zoo_data.notes import CHOOSING, Note, notes_on, why_no_face
 from zoo_data.preparation import prepare_crops
 from zoo_data.store import Crops
+from zoo_data.terminal import some_of
 
 
 def readers() -> dict[str, type[Corpus]]:
@@ -45,6 +48,23 @@ class Cropped:
     crops: dict[Recording, Crops]
     problems: list[str]
 
+    @cached_property
+    def notes(self) -> dict[Recording, list[Note]]:
+        return {recording: notes_on(crops) for recording, crops in self.crops.items()}
+
+    def lines(self, flag: Flag) -> list[str]:
+        """The notes of one kind, each after its recording's name."""
+        return [f"{own.name}: {note.text}" for own, notes in self.notes.items() for note in notes if note.flag == flag]
+
+    def describe_notes(self) -> str:
+        """For the terminal. It is empty if there are none."""
+        titles = {
+            Flag.OTHER_FACE: f"More than one face. {CHOOSING}",
+            Flag.DAMAGED: "Damaged frames get no score. All others keep their numbers and times.",
+            Flag.DARK: "Scores from dark pictures are less certain.",
+        }
+        return "\n".join(f"{title}{some_of(lines)}" for flag, title in titles.items() if (lines := self.lines(flag)))
+
 
 def crop_recordings(recordings: tuple[Recording, ...], settings: CropSettings) -> Cropped:
     crops, problems = {}, []
@@ -54,8 +74,6 @@ def crop_recordings(recordings: tuple[Recording, ...], settings: CropSettings) -
             continue
         crops[recording] = outcome
         if not outcome.has_face.any():
-            problems.append(
-                f"{recording.name}: no face was found in its {len(outcome)} frame(s). "
-                "If the frames are face crops already, set its face to 'cropped'."
-            )
+            cause = why_no_face(outcome, recording.face)
+            problems.append(f"{recording.name}: no face was found in its {len(outcome)} frame(s). {cause}")
     return Cropped(crops, problems)

@@ -1,4 +1,7 @@
-"""The crop store's file: one recording's face crops as JPEGs, then an index of its frames, then a footer."""
+"""The crop store's file: one recording's face crops as JPEGs, then an index of its frames, then a footer.
+
+If any frame has flags, a byte for each frame and their checksum lie between the last JPEG and the index.
+"""
 
 import os
 import struct
@@ -26,6 +29,7 @@ INDEX = np.dtype(
     ]
 )
 FOOTER = struct.Struct("<IQI")  # format, frames, the index's checksum
+CHECKSUM = struct.Struct("<I")
 
 
 class _Damaged(InputError):
@@ -45,13 +49,16 @@ def store_folder() -> Path:
 
 
 def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
-    index = bytearray()
+    index, flags = bytearray(), bytearray()
     with replacing(path, 0o600, locked=True) as draft, draft.open("wb") as file:
         for crop in crops:
             jpeg = b"" if crop.image is None else _encode(crop.image)
             row = (crop.time, crop.box, crop.landmarks, file.tell(), len(jpeg), zlib.crc32(jpeg))
             index += np.array(row, INDEX).tobytes()
+            flags.append(crop.flags)
             file.write(jpeg)
+        if any(flags):
+            file.write(flags + CHECKSUM.pack(zlib.crc32(flags)))
         file.write(index + FOOTER.pack(STORE_FORMAT, len(index) // INDEX.itemsize, zlib.crc32(index)))
 
 
@@ -67,12 +74,13 @@ class Crops:
 
     renew: Callable[[], None] | None = None  # writes the file again, if it is not whole
 
-    def __init__(self, path: Path, size: int, index: np.ndarray) -> None:
+    def __init__(self, path: Path, size: int, index: np.ndarray, flags: np.ndarray) -> None:
         self.path, self.size, self._index = path, size, index
         self.times: np.ndarray = index["time"].copy()
         self.has_face: np.ndarray = index["bytes"] > 0
         self.boxes: np.ndarray = index["box"]
         self.landmarks: np.ndarray = index["landmarks"]
+        self.flags = flags  # uint8, of `zoo_data.faces.Flag`
 
     @classmethod
     def open(cls, path: Path, size: int) -> "Crops | None":
@@ -84,9 +92,15 @@ class Crops:
             version, frames, checksum = FOOTER.unpack(file.read())
             if version != STORE_FORMAT or not 0 < frames * INDEX.itemsize <= length:
                 return None
-            file.seek(length - frames * INDEX.itemsize)
-            index = file.read(frames * INDEX.itemsize)
-        return cls(path, size, np.frombuffer(index, INDEX)) if zlib.crc32(index) == checksum else None
+            start = file.seek(length - frames * INDEX.itemsize)
+            if zlib.crc32(rows := file.read(frames * INDEX.itemsize)) != checksum:
+                return None
+            index, flags = np.frombuffer(rows, INDEX), bytes(frames)
+            if file.seek(int(index["offset"][-1] + index["bytes"][-1])) != start:
+                flags = file.read(frames)
+                if file.read(CHECKSUM.size) != CHECKSUM.pack(zlib.crc32(flags)):
+                    return None
+        return cls(path, size, index, np.frombuffer(flags, np.uint8))
 
     def __len__(self) -> int:
         return len(self._index)

@@ -87,9 +87,15 @@ def predict(
     if folder and summary:
         made_up = " It has seen synthetic faces only." if task.synthetic else ""
         console().print("\n".join([f"{method.entry.name}: {task.describe()}.{made_up}", *summary, f"Files: {out}"]))
+    _show_notes(cropped)
     if cropped.problems:
         raise SomeFailed(cropped.problems, rows)
     return rows
+
+
+def _show_notes(cropped: Cropped) -> None:
+    if notes := cropped.describe_notes():
+        console(stderr=True).print(notes)
 
 
 def _reference(
@@ -109,6 +115,7 @@ def _reference(
     cropped = crop_recordings((recording,), task.crop)
     if cropped.problems:
         raise InputError(f"The reference cannot be used. Give another, or leave it out:{some_of(cropped.problems)}")
+    _show_notes(cropped)
     return replace(Video.of(recording, cropped.crops[recording], task.fps), known_calm=True)
 
 

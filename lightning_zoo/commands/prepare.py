@@ -60,6 +60,8 @@ def _show(corpus: Description, cropped: Cropped, data: PeopleDataModule, sheet_s
             mismatches.append(str(error))
     terminal = console()
     terminal.print(_survey(corpus, videos))
+    if notes := cropped.describe_notes():
+        terminal.print(notes)
     if corpus.expects_unusable and cropped.problems:
         terminal.print(f"Unusable, and skipped in training: {len(cropped.problems):,}{some_of(cropped.problems, 5)}")
     with spinner("Drawing contact sheets"):

@@ -12,9 +12,9 @@ PIXELS, MARGIN = 60, 6
 FRAMING = Similarity(1.5, -0.15j)  # the crop, with the hairline and room to shift
 INNER = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
 CELLS, DIRECTIONS = 8, 8
-UPPER_FACE = np.s_[16:40, 19:41]  # brows to cheeks: no hair, background or teeth
-# From log BGR to brightness, red less green and green less blue. Brightness counts least: it changes with posture.
-SKIN_AXES = np.array([[0.2 / 3, 0.2 / 3, 0.2 / 3], [0, -1, 1], [-1.25, 1.25, 0]]).T
+SKIN = np.s_[14:52, 20:40]  # forehead to lips, without hair or background
+# From log blue, green and red. Posture and strain change brightness and redness, so blue against the rest counts most.
+SKIN_AXES = np.array([[0.08, 0.08, 0.08], [0, -0.4, 0.4], [-1.25, 0.5, 0.75]]).T
 
 
 class Look:
@@ -49,12 +49,12 @@ class Look:
 
     @cached_property
     def skin(self) -> np.ndarray:
-        """The quartiles of the upper face's colours. An expression moves these colours about, but keeps them."""
-        colours = np.sort(np.log(self.pixels[UPPER_FACE].reshape(-1, 3) + 10.0) @ SKIN_AXES, axis=0)
-        return colours[[len(colours) // 4, 3 * len(colours) // 4]]
+        """The median and upper quartile of the face's colours, which an expression moves about but hardly changes."""
+        colours = np.sort(np.log(self.pixels[SKIN].reshape(-1, 3) + 10.0) @ SKIN_AXES, axis=0)
+        return colours[[len(colours) // 2, 3 * len(colours) // 4]]
 
     def skin_change(self, other: "Look") -> float:
-        """About 0.02 for one person in one light, whatever the expression, and about 0.1 for two."""
+        """About 0.01 for one person in one light, whatever the expression, and about 0.1 for two."""
         return float(np.linalg.norm(self.skin - other.skin, axis=1).mean())
 
     def likeness(self, other: "Look") -> float:

@@ -1,5 +1,6 @@
 """Footage in, one aligned crop for each frame out."""
 
+from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,15 +11,17 @@ import cv2
 import numpy as np
 
 from zoo_data.errors import VideoError
+from zoo_data.faces.absence import causes
 from zoo_data.faces.choice import NobodyThere, check_face_choice, choose
 from zoo_data.faces.detection import Detector, Face
+from zoo_data.faces.flags import Flag
 from zoo_data.faces.geometry import Patch, pose_of, to_pairs
 from zoo_data.faces.prefetch import prefetch
 from zoo_data.faces.smoothing import Sighting, Steadied, steady
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.faces.tracking import track
 from zoo_data.faces.yunet import YuNet
-from zoo_data.video import Frame, Reader, read_frames, require_reader
+from zoo_data.video import Frame, Overview, Reader, read_frames, require_reader
 
 CROP_VERSION = 7  # raise it with any change that alters crops, so that stored ones are made again
 PATCH_SPAN = 1.5  # in crop widths: room for smoothing to move the crop
@@ -40,10 +43,11 @@ class FaceCrop:
     image: np.ndarray | None  # uint8 (size, size, 3), RGB
     box: np.ndarray  # (4,): x, y, width and height in upright pixels
     landmarks: np.ndarray  # (5, 2) in upright pixels, in the template's order
+    flags: Flag = Flag.NONE
 
     @classmethod
-    def missing(cls, time: float) -> "FaceCrop":
-        return cls(time, None, np.full(4, np.nan, np.float32), np.full((5, 2), np.nan, np.float32))
+    def missing(cls, time: float, flags: Flag = Flag.NONE) -> "FaceCrop":
+        return cls(time, None, np.full(4, np.nan, np.float32), np.full((5, 2), np.nan, np.float32), flags)
 
 
 def require_detector(settings: CropSettings) -> None:
@@ -74,7 +78,7 @@ def crop_footage(
             yield from (_whole_frame(frame, settings.size) for frame in frames)
         return
     try:
-        yield from crop_faces(read, face, load_detector(settings), settings.size)
+        yield from crop_faces(read, face, load_detector(settings), settings.size, Overview(path))
     except NobodyThere as error:
         raise VideoError(
             f"{path} has no face {face}: {error}. Give a point on the face, in pixels from the top left "
@@ -83,32 +87,46 @@ def crop_footage(
 
 
 def crop_faces(
-    read: Callable[[], Generator[Frame, None, None]], face: str, detector: Detector, size: int
+    read: Callable[[], Generator[Frame, None, None]],
+    face: str,
+    detector: Detector,
+    size: int,
+    overview: Overview | None = None,
 ) -> Generator[FaceCrop, None, None]:
-    """`read` is called twice: to choose the person, which takes only the opening, and to follow them."""
+    """`read` is called twice: to choose the person, which mostly takes only the opening, and to follow them."""
+    waiting: deque[Flag] = deque()  # of the frames that smoothing holds
 
-    def keep(frame: Frame, found: Face | None) -> Sighting | float:
+    def keep(frame: Frame, found: Face | None, flags: Flag) -> Sighting | float:
+        waiting.append(flags | _damage(frame))
         if found is None:
             return frame.time
         patch = Patch.cut(frame.image, found.pose.widened(PATCH_SPAN), PATCH_SPAN * size)
         return Sighting(frame.time, found, patch)
 
     with closing(prefetch(read())) as frames:  # choosing looks at few of them
-        cast = choose(frames, face, detector)
+        cast = choose(frames, face, detector, overview)
+    if cast is None:
+        yield from (FaceCrop.missing(frame.time, flags | _damage(frame)) for frame, flags in causes(read(), detector))
+        return
     with closing(prefetch(read(), convert=True)) as frames:
-        for result in steady(keep(frame, found) for frame, found in track(frames, cast, detector)):
-            yield _aligned(result, size) if isinstance(result, Steadied) else FaceCrop.missing(result)
+        for result in steady(keep(*tracked) for tracked in track(frames, cast, detector)):
+            flags = waiting.popleft()
+            yield _aligned(result, size, flags) if isinstance(result, Steadied) else FaceCrop.missing(result, flags)
 
 
-def _aligned(face: Steadied, size: int) -> FaceCrop:
+def _aligned(face: Steadied, size: int, flags: Flag) -> FaceCrop:
     image = cv2.cvtColor(face.sighting.patch.view(pose_of(face.landmarks), size), cv2.COLOR_BGR2RGB)
     box = to_pairs(np.array([face.centre - face.extent / 2, face.extent])).ravel()
-    return FaceCrop(face.sighting.time, image, box, to_pairs(face.landmarks))
+    return FaceCrop(face.sighting.time, image, box, to_pairs(face.landmarks), flags)
+
+
+def _damage(frame: Frame) -> Flag:
+    return Flag.DAMAGED if frame.damaged else Flag.NONE
 
 
 def _whole_frame(frame: Frame, size: int) -> FaceCrop:
     if frame.image.max() <= BLACK:
-        return FaceCrop.missing(frame.time)
+        return FaceCrop.missing(frame.time, _damage(frame) or Flag.DARK)
     height, width = frame.image.shape[:2]
     interpolation = cv2.INTER_AREA if max(height, width) > size else cv2.INTER_LINEAR
     image = cv2.cvtColor(cv2.resize(frame.image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB)

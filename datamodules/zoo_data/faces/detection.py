@@ -1,6 +1,8 @@
 """Find faces of any size with a detector that knows only some sizes."""
 
+import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -9,13 +11,18 @@ import cv2
 import numpy as np
 
 from zoo_data.faces.appearance import Look
+from zoo_data.faces.exposure import brighten
 from zoo_data.faces.geometry import Patch, Similarity, pose_of, to_complex
 
 REGION_PIXELS = 96
 REGION_SPAN = 2.0  # in crop widths
 COARSEST_PIXELS = 320  # no face in an image of this size is too large to be found
 FINEST_PIXELS = 1920
-SCORE_TO_KEEP, SCORE_TO_START, SCORE_SURELY_UPRIGHT = 0.6, 0.8, 0.9
+SCORE_TO_KEEP, SCORE_TO_START, SCORE_TURNED, SCORE_SURELY_UPRIGHT = 0.6, 0.8, 0.86, 0.92
+# Detectors know heads within about 30 degrees of upright, and take some others for upright ones of a lower score.
+TURNS = [cmath.rect(1, eighth * math.pi / 4) for eighth in range(1, 8)]
+TURNED_PENALTY = 0.005  # settles a tie for the usual way up
+LEVEL_WITHIN, MOST_LEVELLINGS = math.radians(3), 5
 
 
 class Detector(Protocol):
@@ -64,7 +71,7 @@ def faces_near(detector: Detector, image: np.ndarray, region: Similarity) -> lis
     patch = surroundings(image, region)
     place = wide.from_pixels(REGION_PIXELS)
     faces = []
-    for row in detector(patch.view(wide, REGION_PIXELS, cv2.BORDER_CONSTANT)):
+    for row in detector(brighten(patch.view(wide, REGION_PIXELS, cv2.BORDER_CONSTANT))):
         corner, extent, *landmarks = to_complex(row[:14].reshape(7, 2))
         centre = place(corner + extent / 2)
         face = Face(centre, extent * abs(place.scale), place(np.array(landmarks)), float(row[14]), patch)
@@ -74,17 +81,29 @@ def faces_near(detector: Detector, image: np.ndarray, region: Similarity) -> lis
 
 
 def faces_anywhere(
-    detector: Detector, image: np.ndarray, smallest: float = math.inf, besides: Face | None = None
+    detector: Detector,
+    image: np.ndarray,
+    smallest: float = math.inf,
+    besides: Face | None = None,
+    known: Sequence[Face] = (),
+    turn: int = 0,
 ) -> list[Face]:
-    """The faces that a quick search finds, and all down to `smallest` pixels, each confirmed up close."""
+    """The faces that a quick search finds, and all down to `smallest` pixels, each confirmed up close.
+
+    A face where a `known` one was is first tried at that one's angle. Detectors overlook some faces that lie on
+    their side, so if there are none, the picture is searched again after `turn` quarter turns.
+    """
     faces: list[Face] = []
 
     def is_new(region: Similarity) -> bool:
-        return not any(known and overlap(region, known.region) for known in [besides, *faces])
+        return not any(found and overlap(region, found.region) for found in [besides, *faces])
 
-    for region in _proposals(detector, image, smallest):
-        if is_new(region) and (face := _confirm(detector, image, region)) and is_new(face.region):
-            faces.append(face)
+    for quarters in dict.fromkeys([0, turn]):
+        for region in _proposals(detector, image, smallest, quarters):
+            if is_new(region) and (face := _confirm(detector, image, region, known)) and is_new(face.region):
+                faces.append(face)
+        if faces:
+            break
     return faces
 
 
@@ -93,7 +112,7 @@ def overlap(one: Similarity, other: Similarity) -> bool:
     return abs(one.shift - other.shift) < 0.5 * large and large < 1.8 * small
 
 
-def _proposals(detector: Detector, image: np.ndarray, smallest: float) -> list[Similarity]:
+def _proposals(detector: Detector, image: np.ndarray, smallest: float, quarters: int) -> list[Similarity]:
     height, width = image.shape[:2]
     longest = max(height, width)
     finest = min(longest * detector.smallest_face / max(smallest, detector.smallest_face), FINEST_PIXELS)
@@ -105,21 +124,35 @@ def _proposals(detector: Detector, image: np.ndarray, smallest: float) -> list[S
         small = image
         while small.shape[1] >= 2 * shape[0] and min(small.shape[:2]) > 1:  # much faster than one uneven step
             small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        for x, y, w, h in detector(cv2.resize(small, shape))[:, :4] * shrink:
+        small = np.ascontiguousarray(np.rot90(brighten(cv2.resize(small, shape)), quarters))
+        middle, back = complex(small.shape[1], small.shape[0]) * shrink / 2, 1j**quarters
+        for x, y, w, h in detector(small)[:, :4] * shrink:
             if min(w, h) > 0:
-                regions.append(Similarity(0.85 * float(w * h) ** 0.5, complex(x + w / 2, y + h / 2)))
+                centre = (complex(x + w / 2, y + h / 2) - middle) * back + complex(width, height) / 2
+                regions.append(Similarity(0.85 * float(w * h) ** 0.5, centre))
     return regions
 
 
-def _confirm(detector: Detector, image: np.ndarray, region: Similarity) -> Face | None:
-    def best(*regions: Similarity) -> Face | None:
-        faces = [f for near in regions for f in faces_near(detector, image, near) if overlap(f.region, near)]
+def _confirm(detector: Detector, image: np.ndarray, region: Similarity, known: Sequence[Face]) -> Face | None:
+    def find(near: Similarity) -> Face | None:
+        faces = [face for face in faces_near(detector, image, near) if overlap(face.region, near)]
         return max(faces, key=lambda face: face.score, default=None)
 
-    face = best(region)
-    if face is None or face.score < SCORE_SURELY_UPRIGHT:
-        turned = best(*(region.widened(turn) for turn in (1j, -1, -1j)))  # someone lying down
-        if turned and turned.score >= SCORE_SURELY_UPRIGHT:
-            face = turned
-    face = face and best(face.region)  # upright and centred, as when tracking
+    def levelled(face: Face | None) -> Face | None:
+        """Seen upright and centred, as when tracking. A detector reports only part of a tilt each time."""
+        for _ in range(MOST_LEVELLINGS):
+            if face is None:
+                break
+            before, face = face, find(face.region)
+            if face and abs(cmath.phase(face.pose.scale / before.pose.scale)) < LEVEL_WITHIN:
+                break
+        return face
+
+    earlier = next((face for face in known if overlap(face.region, region)), None)
+    face = levelled(find(region.widened(earlier.region.scale / abs(earlier.region.scale)) if earlier else region))
+    if face is None or face.score < min(SCORE_SURELY_UPRIGHT, earlier.score - 0.03 if earlier else 1):
+        turned = [found for turn in TURNS if (found := find((face.region if face else region).widened(turn)))]
+        for other in map(levelled, sorted(turned, key=lambda found: -found.score)[:2]):
+            if other and other.score >= max(SCORE_TURNED, face.score + TURNED_PENALTY if face else 0):
+                face = other
     return face if face and face.score >= SCORE_TO_START else None

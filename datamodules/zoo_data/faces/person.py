@@ -9,7 +9,8 @@ from zoo_data.faces.detection import Face, overlap
 # On the scale of `Look.likeness`.
 SAME_PERSON, NOTHING_NEW = 0.86, 0.94
 IN_PLACE_BONUS = 0.05
-SAME_SKIN = 0.055  # on the scale of `Look.skin_change`
+SAME_SKIN = 0.06  # on the scale of `Look.skin_change`
+SAME_SIZE = 1.5
 LOOKS_KEPT, LOOKS_COMPARED, OTHERS_KEPT = 32, 2, 6
 
 
@@ -52,16 +53,25 @@ class Cast:
     # Those who showed while the person was not to be seen. They may yet prove to be the person in other light.
     strangers: deque[Person] = field(default_factory=lambda: deque(maxlen=OTHERS_KEPT))
 
+    # What choosing the person has found: when others showed, and until when that need not be looked for again.
+    others_at: set[float] = field(default_factory=set)
+    searched_until: float = 0
+
     @classmethod
     def around(cls, time: float, face: Face, beside: list[Face]) -> "Cast":
         cast = cls(Person(face), time, face, deque(maxlen=OTHERS_KEPT))
-        cast.note_others(face, beside)
+        if cast.note_others(face, beside):
+            cast.others_at.add(time)
         return cast
 
-    def note_others(self, own: Face, faces: list[Face]) -> None:
-        """Faces seen at the same moment as the person's `own` are not theirs."""
+    def note_others(self, own: Face, faces: list[Face]) -> bool:
+        """Faces seen at the same moment as the person's `own` are not theirs. True if there are any."""
         apart = [face for face in faces if abs(face.centre - own.centre) > max(face.size, own.size) / 2]
         _remember(self.others, apart)
+        return bool(apart)
+
+    def last_faces(self) -> list[Face]:
+        return [one.last for one in (self.person, *self.others, *self.strangers)]
 
     def note_strangers(self, faces: list[Face]) -> None:
         _remember(self.strangers, faces)
@@ -83,6 +93,8 @@ class Cast:
         `recognise` has accepted the same pattern; this accepts the same colours.
         """
         if len(faces) != 1 or not self.person.has_skin_of(face := faces[0]) or self.is_someone_else(face):
+            return None
+        if not 1 / SAME_SIZE < face.size / self.person.last.size < SAME_SIZE:  # someone in front, or behind
             return None
         known = max((stranger.likeness(face) for stranger in self.strangers), default=0)
         return face if known < SAME_PERSON else None

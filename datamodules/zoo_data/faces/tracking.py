@@ -1,9 +1,12 @@
 """Follow one person from frame to frame, and look for them when they are gone."""
 
+import cmath
 import math
 from collections.abc import Iterable, Iterator
 
 from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
+from zoo_data.faces.exposure import is_dark
+from zoo_data.faces.flags import Flag
 from zoo_data.faces.motion import carry, head_motion
 from zoo_data.faces.person import SAME_PERSON, Cast
 from zoo_data.video import Frame
@@ -19,14 +22,11 @@ FINE_SEARCH_SECONDS = 2.0
 # Light and posture change during a long gap, so a face where the person was lost needs less likeness.
 PATIENCE_SECONDS, LEAST_LIKENESS = 60.0, 0.76
 
-Tracked = tuple[Frame, Face | None]
+Tracked = tuple[Frame, Face | None, Flag]
 
 
-def track(frames: Iterable[Frame], cast: Cast | None, detector: Detector) -> Iterator[Tracked]:
+def track(frames: Iterable[Frame], cast: Cast, detector: Detector) -> Iterator[Tracked]:
     """Every frame, in order, with the person's face or None."""
-    if cast is None:
-        yield from ((frame, None) for frame in frames)
-        return
     tracker = _Tracker(cast, detector)
     for frame in frames:
         yield from tracker.step(frame)
@@ -39,7 +39,9 @@ class _Tracker:
         self.held: list[Frame] = []
         self.visible = False
         self.detected = cast.face
-        self.seen_at = self.detected_at = self.reviewed_at = self.searched_finely_at = 0.0
+        self.seen_at = self.detected_at = self.searched_finely_at = 0.0
+        self.reviewed_at = -math.inf
+        self.flags = dict.fromkeys(cast.others_at, Flag.OTHER_FACE)  # by time, until the frame is given out
         self.pixels = 0
 
     def step(self, frame: Frame) -> Iterator[Tracked]:
@@ -83,17 +85,28 @@ class _Tracker:
         if face and not face.carried_by:
             self.detected, self.detected_at = face, frame.time
             if frame.time - self.reviewed_at >= REVIEW_SECONDS:
-                self.reviewed_at = frame.time
-                self.cast.person.remember(face)
-                self.cast.note_others(face, faces_anywhere(self.detector, frame.image, besides=face))
-        return reversed(settled)
+                self._review(frame, face)
+        return ((frame, face, self.flags.pop(frame.time, Flag.NONE)) for frame, face in reversed(settled))
+
+    def _review(self, frame: Frame, face: Face) -> None:
+        self.reviewed_at = frame.time
+        self.cast.person.remember(face)
+        if is_dark(frame.image):
+            self._flag(frame, Flag.DARK)
+        if frame.time > self.cast.searched_until:
+            others = faces_anywhere(self.detector, frame.image, besides=face, known=self.cast.last_faces())
+            if self.cast.note_others(face, others):
+                self._flag(frame, Flag.OTHER_FACE)
+
+    def _flag(self, frame: Frame, flag: Flag) -> None:
+        self.flags[frame.time] = self.flags.get(frame.time, Flag.NONE) | flag
 
     def _follow(self, known: Face, frame: Frame) -> Face | None:
         """The face that continues `known` in the frame next to it."""
         faces = faces_near(self.detector, frame.image, known.region)
         crowded = len(faces) > 1 or any(_close(known, other.last) for other in self.cast.others)
         for face in sorted(faces, key=lambda face: abs(face.centre - known.centre)):
-            if _continues(known, face) and not (crowded and self.cast.is_someone_else(face)):
+            if continues(known, face) and not (crowded and self.cast.is_someone_else(face)):
                 return face
         in_place = [face for face in faces if overlap(known.region, face.region)]
         return self.cast.recognise(faces) or self.cast.presume(in_place)
@@ -106,24 +119,30 @@ class _Tracker:
         return self.cast.recognise(faces, needed) or self.cast.presume(faces)
 
     def _search(self, frame: Frame) -> Face | None:
+        if frame.damaged:
+            return None
         if not self.visible and (face := self._search_in_place(frame)):
             return face
         # Looking for small faces is slow, so it gets rarer as the gap grows.
         pause = min((frame.time - self.seen_at) / 4, FINE_SEARCH_SECONDS)
         smallest = math.inf
+        lying = round(cmath.phase(self.cast.person.last.pose.scale) / (math.pi / 2))
         if not self.visible and frame.time - self.searched_finely_at >= pause:
             self.searched_finely_at = frame.time
             smallest = min(self.cast.person.last.size / 2, max(frame.image.shape) / 50)
-        faces = faces_anywhere(self.detector, frame.image, smallest)
+        faces = faces_anywhere(self.detector, frame.image, smallest, known=self.cast.last_faces(), turn=lying)
         face = self.cast.recognise(faces)
         if face is None and self.visible and not self.cast.others:  # a cut or a jolt has moved the only face
             face = self.cast.presume(faces)
         if face is None:
             self.cast.note_strangers(faces)
+        if self.cast.note_others(face, faces) if face else faces:
+            self._flag(frame, Flag.OTHER_FACE)
         return face
 
 
-def _continues(known: Face, face: Face) -> bool:
+def continues(known: Face, face: Face) -> bool:
+    """Whether two faces in neighbouring frames are one picture that has moved."""
     if not overlap(known.region, face.region):
         return False
     motion = head_motion(known, face)

@@ -1,6 +1,15 @@
 """Footage as timed, upright frames: a video file, a folder of frames or one image."""
 
-from zoo_data.video.footage import Reader, estimate_length, footage_files, read_frames, require_reader
+from zoo_data.video.footage import Overview, Reader, estimate_length, footage_files, read_frames, require_reader
 from zoo_data.video.frame import MAX_SIDE, Frame
 
-__all__ = ["MAX_SIDE", "Frame", "Reader", "estimate_length", "footage_files", "read_frames", "require_reader"]
+__all__ = [
+    "MAX_SIDE",
+    "Frame",
+    "Overview",
+    "Reader",
+    "estimate_length",
+    "footage_files",
+    "read_frames",
+    "require_reader",
+]

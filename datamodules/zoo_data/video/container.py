@@ -1,7 +1,8 @@
 """Video files, decoded by PyAV."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,13 +16,13 @@ from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from zoo_data.errors import VideoError
+from zoo_data.video.damage import SoundPictures
+from zoo_data.video.depth import SAMPLES, bits_used, to_8_bits
 from zoo_data.video.frame import DEFAULT_FPS, Frame, check_size
 from zoo_data.video.integrity import check_structure, damaged
 
 # FFmpeg would draw any text file as a film.
 TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
-# These may be joined or entered anywhere, so a broken packet alone proves nothing.
-BROADCAST_FORMATS = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}
 NO_TIMESTAMPS = 0x80  # FFmpeg's flag for raw streams
 THREADED_PIXELS = 500_000  # smaller frames decode faster than faces are found in them
 # PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise. Later versions accept it and lack the option.
@@ -66,8 +67,20 @@ class Clock:
         self.step = 1 / fps
         self.origin: float | None = None
         self.last = -self.step
+        self.frames = 0
+
+    @property
+    def stamp(self) -> float | None:
+        """The last frame's, as mended."""
+        return None if self.origin is None else self.origin + self.last
+
+    @property
+    def usual_step(self) -> float:
+        """The frames so far tell it better than a header, unless they are few."""
+        return self.last / (self.frames - 1) if self.frames > 25 else self.step
 
     def time(self, stamp: float | None) -> float:
+        self.frames += 1
         if stamp is None:
             self.last += self.step
         else:
@@ -111,54 +124,97 @@ def frame_rate(stream: av.VideoStream) -> float:
 
 
 def decode(path: Path, fps: float | None = None) -> Iterator[Frame]:
-    check_structure(path)
-    reformatter = VideoReformatter()  # shared, because setting one up costs more than using it
-
-    def render(picture: av.VideoFrame, display: Display) -> np.ndarray:
-        return display.show(reformatter.reformat(picture, format="bgr24", threads=1).to_ndarray())
-
+    holes = check_structure(path)
     with open_video(path) as (container, stream):
+        decoder = stream.codec_context
+        if decoder.width * decoder.height > THREADED_PIXELS:
+            decoder.thread_type = "AUTO"
+        else:
+            decoder.thread_count = 1
         untimed = bool(container.format.flags & NO_TIMESTAMPS)
         clock = Clock(fps if fps and untimed else frame_rate(stream))
-        display = None
-        for picture in pictures(path, container, stream):
-            display = display or Display.of(stream, picture)
-            check_size(path, display.square_width(picture.width), picture.height)
-            # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
-            ticks = None if untimed else picture.dts if container.format.name == "avi" else picture.pts
-            stamp = None if ticks is None or not stream.time_base else float(ticks * stream.time_base)
-            yield Frame(clock.time(stamp), partial(render, picture, display))
+        pictures = SoundPictures(path, container, stream, frame_rate(stream), holes)
+        renderer, interrupted = Renderer(path, stream), False
+
+        def lost(before: float | None) -> Iterator[Frame]:
+            if untimed:
+                raise damaged(path, "some frames are broken, and it has no timestamps to count them by")
+            for stamp in pictures.missing(clock.stamp, before, clock.usual_step):
+                yield Frame.lost(clock.time(stamp), renderer.shape)
+
+        for picture in pictures:
+            if picture is None:
+                interrupted = True
+                continue
+            render, stamp = renderer.prepare(picture), None if untimed else pictures.seconds(picture)
+            if interrupted and (stamp is not None or untimed):
+                yield from lost(stamp)
+                interrupted = False
+            yield Frame(clock.time(stamp), render)
+            pictures.forget(math.inf if clock.stamp is None else clock.stamp)
+        if not renderer.shape:
+            raise damaged(path, "no frame can be decoded")
+        if interrupted:
+            yield from lost(None)
 
 
-def pictures(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+def key_frames(path: Path, start: int, stride: int) -> Iterator[tuple[int, Frame]]:
+    """Key frames at least `stride` apart, with about their numbers but no times. No other frame is decoded."""
+    with open_video(path) as (container, stream):
+        renderer = Renderer(path, stream)
+        for number, picture in _key_pictures(container, stream, start, stride):
+            yield number, Frame(math.nan, renderer.prepare(picture))
+
+
+def _key_pictures(
+    container: InputContainer, stream: av.VideoStream, due: int, stride: int
+) -> Iterator[tuple[int, av.VideoFrame]]:
     decoder = stream.codec_context
-    if decoder.width * decoder.height > THREADED_PIXELS:
-        decoder.thread_type = "AUTO"
-    else:
-        decoder.thread_count = 1
-    broadcast = container.format.name in BROADCAST_FORMATS
-    # AVI's demuxer steps over damage without a word, but its index lists every packet.
-    listed = len(stream.index_entries) if container.format.name == "avi" else 0
-    packets = frames = key_frames = 0
-    for packet in container.demux(stream):
-        if packet.is_corrupt and not broadcast:
-            raise damaged(path, f"frame {frames} is incomplete")
-        if not packet.size and packet.dts is not None:
-            continue  # stands for a repeated frame, but would tell the decoder that the stream is over
-        packets += bool(packet.size)
-        key_frames += packet.is_keyframe
+    decoder.thread_count = 1
+    for number, packet in enumerate(container.demux(stream)):
+        if number >= due and packet.is_keyframe and packet.size:
+            due = number + stride
+            with suppress(av.FFmpegError):  # damage is reported when all frames are read
+                yield from ((number, picture) for picture in [*decoder.decode(packet), *decoder.decode(None)])
+            decoder.flush_buffers()
+
+
+class Renderer:
+    """Turns one stream's pictures into upright 8-bit BGR."""
+
+    def __init__(self, path: Path, stream: av.VideoStream) -> None:
+        self.path, self.stream = path, stream
+        self.shape: tuple[int, ...] = ()  # of the last picture, upright
+        self._display: Display | None = None
+        self._bits = 16
+        self._reformatter = VideoReformatter()  # shared, because setting one up costs more than using it
+
+    def prepare(self, picture: av.VideoFrame) -> Callable[[], np.ndarray]:
+        if self._display is None:
+            self._display, self._bits = Display.of(self.stream, picture), self._bits_used(picture.format)
+        shape = picture.height, self._display.square_width(picture.width)
+        check_size(self.path, *shape[::-1])
+        self.shape = shape[::-1] if self._display.transpose else shape
+        return partial(self._render, picture, self._display)
+
+    def _render(self, picture: av.VideoFrame, display: Display) -> np.ndarray:
+        if self._bits == 16:
+            return display.show(self._convert(picture, "bgr24"))
+        return display.show(to_8_bits(self._convert(picture, "bgr48le"), self._bits))
+
+    def _convert(self, picture: av.VideoFrame, pixels: str) -> np.ndarray:
         try:
-            decoded = stream.decode(packet)
+            return self._reformatter.reformat(picture, format=pixels, threads=1).to_ndarray()
         except av.FFmpegError as error:
-            if not frames and (broadcast or not key_frames):
-                continue  # the recording begins between key frames
-            raise damaged(path, f"decoding fails near frame {frames}") from error
-        for picture in decoded:
-            if picture.is_corrupt:
-                raise damaged(path, f"frame {frames} decodes with errors")
-            frames += 1
-            yield picture
-    if packets < listed:
-        raise damaged(path, f"it holds {packets} of its {listed} frames")
-    if not frames:
-        raise damaged(path, "no frame can be decoded")
+            raise VideoError(
+                f"{self.path} stores its colours in a way that FFmpeg cannot convert, such as YCgCo. "
+                "Export it with the usual BT.709 colours."
+            ) from error
+
+    def _bits_used(self, pixels: av.VideoFormat) -> int:
+        # Only raw camera data leaves bits unused. YUV is always scaled to its whole range.
+        if pixels.components[0].bits <= 8 or not (pixels.is_rgb or len(pixels.components) == 1):
+            return 16
+        with open_video(self.path) as (container, stream):
+            samples = _key_pictures(container, stream, 0, max(count_frames(self.path) // SAMPLES, 1))
+            return bits_used(self._convert(picture, "bgr48le") for _, picture in samples)

@@ -7,17 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from zoo_data.errors import VideoError
-from zoo_data.video.container import Clock, Display, frame_rate, open_video, pictures
+from zoo_data.video.container import Clock, Display, frame_rate, open_video
+from zoo_data.video.damage import SoundPictures
 from zoo_data.video.frame import Frame
-from zoo_data.video.integrity import check_structure
+from zoo_data.video.integrity import check_structure, damaged
 
 
 def decode_with_decord(path: Path) -> Iterator[Frame]:
     import decord
 
-    check_structure(path)
+    if check_structure(path):
+        raise damaged(path, "part of it is overwritten, which only --data.reader pyav can step over")
     with open_video(path) as (container, stream):
-        clock, first = Clock(frame_rate(stream)), next(pictures(path, container, stream))
+        clock = Clock(frame_rate(stream))
+        if (first := next(iter(SoundPictures(path, container, stream, frame_rate(stream), False)), None)) is None:
+            raise damaged(path, "its first frame cannot be decoded")
         display, turns = Display.of(stream, first), round(first.rotation / 90)
 
     def render(rgb: np.ndarray) -> np.ndarray:

@@ -1,6 +1,9 @@
 """Pick the way to read a path."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -8,12 +11,13 @@ from typing import Literal
 from natsort import natsorted, ns
 
 from zoo_data.errors import InputError, VideoError
-from zoo_data.video.container import count_frames, decode
+from zoo_data.video.container import count_frames, decode, key_frames
 from zoo_data.video.decord_reader import decode_with_decord
 from zoo_data.video.frame import DEFAULT_FPS, Frame
-from zoo_data.video.stills import is_image, read_stills
+from zoo_data.video.stills import count_pages, is_image, read_stills
 
 Reader = Literal["pyav", "decord"]
+OVERVIEW_PICTURES, OVERVIEW_STRIDE = 12, 100
 
 
 def footage_files(path: Path) -> list[Path]:
@@ -47,9 +51,32 @@ def estimate_length(path: Path) -> int:
     """About how many frames there are, by the header. It is 0 where that cannot be told."""
     try:
         files = footage_files(path)
-        return len(files) if is_image(files[0]) else count_frames(path)
+        if not is_image(files[0]):
+            return count_frames(path)
+        return len(files) if len(files) > 1 else count_pages(files[0])
     except VideoError:
         return 0  # reading the frames will report it
+
+
+@dataclass
+class Overview:
+    """What can be known of all the footage without decoding it all."""
+
+    path: Path
+
+    @cached_property
+    def length(self) -> int:
+        return estimate_length(self.path)
+
+    def pictures(self, start: int) -> Iterator[tuple[int, Frame]]:
+        """A few frames from number `start` on, with about their numbers. There may be none."""
+        files, stride = footage_files(self.path), max(self.length // OVERVIEW_PICTURES, OVERVIEW_STRIDE)
+        start = max(start, stride)
+        if not is_image(files[0]):
+            yield from key_frames(self.path, start, stride)
+        for number in range(start, len(files), stride):
+            with suppress(VideoError):  # damage is reported when all frames are read
+                yield number, next(read_stills([files[number]], DEFAULT_FPS))
 
 
 def require_reader(reader: Reader) -> None:

@@ -1,7 +1,7 @@
 """One picture and its moment."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +15,14 @@ MAX_SIDE = 8192
 class Frame:
     """`time` is in seconds from the first frame. Pixels are converted only when they are asked for."""
 
-    def __init__(self, time: float, render: Callable[[], np.ndarray]) -> None:
-        self.time = time
+    def __init__(self, time: float, render: Callable[[], np.ndarray], damaged: bool = False) -> None:
+        self.time, self.damaged = time, damaged
         self._render = render
+
+    @classmethod
+    def lost(cls, time: float, shape: tuple[int, ...]) -> "Frame":
+        """Black, in place of a damaged frame, so that the later ones keep their numbers."""
+        return cls(time, partial(np.zeros, (*shape, 3), np.uint8), damaged=True)
 
     @cached_property
     def image(self) -> np.ndarray:

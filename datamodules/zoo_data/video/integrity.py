@@ -33,45 +33,45 @@ def damaged(path: Path, evidence: str) -> VideoError:
     )
 
 
-def check_structure(path: Path) -> None:
+def check_structure(path: Path) -> bool:
+    """Refuses a file that is cut short. True if it is whole in length, but overwritten somewhere."""
     try:
         size = path.stat().st_size
         with path.open("rb") as file:
             start = file.read(1024)
-            fault = _walk(file, size, piece) if (piece := _layout(start)) else _scan_transport_stream(file, start)
+            piece = _layout(start)
+            return _walk(path, file, size, piece) if piece else _scan_transport_stream(path, file, start)
     except OSError as error:
         raise VideoError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from error
-    if fault:
-        raise damaged(path, fault)
 
 
-def _walk(file: BinaryIO, size: int, piece: Piece) -> str | None:
+def _walk(path: Path, file: BinaryIO, size: int, piece: Piece) -> bool:
     position, declared, end = 0, 0, size
     while position < end:
         file.seek(position)
         header = file.read(HEADER_BYTES).ljust(HEADER_BYTES, b"\0")
         if (lengths := piece(header)) is None:
-            return f"its structure breaks off at byte {position:,}" if position < declared else None
+            return position < declared
         declared = max(declared, position + lengths[0])
         if declared > size:
-            return f"it has {size:,} bytes where at least {declared:,} are declared"
+            raise damaged(path, f"it has {size:,} bytes where at least {declared:,} are declared")
         if header.startswith(SEGMENT.to_bytes(4)) and lengths[0]:
             end = declared  # what follows is not part of the film
         position += lengths[1]
-    return None
+    return False
 
 
-def _scan_transport_stream(file: BinaryIO, start: bytes) -> str | None:
+def _scan_transport_stream(path: Path, file: BinaryIO, start: bytes) -> bool:
     """MPEG-TS declares no sizes, but its packets have one length and all begin with the same byte."""
     for length, offset in ((188, 0), (192, 4)):
         if start[offset::length][:5] == TS_SYNC * 5:
             file.seek(0)
             marks = b"".join(block[offset::length] for block in iter(partial(file.read, length << 12), b""))
             if marks.rstrip(b"\0").strip(TS_SYNC):
-                return "some of its packets are overwritten or missing"
+                return True
             if marks.endswith(TS_SYNC) and file.tell() % length:
-                return "it ends inside a packet"
-    return None
+                raise damaged(path, "it ends inside a packet")
+    return False
 
 
 def _layout(start: bytes) -> Piece | None:

@@ -1,0 +1,27 @@
+"""Dark pictures: tell them, and lift them to where a network finds faces of every skin tone."""
+
+import cv2
+import numpy as np
+
+MEAN_LEVEL, MOST_GAIN = 80, 24
+DARK_LEVEL = 64
+_LEVELS = np.arange(256)
+
+
+def brighten(image: np.ndarray) -> np.ndarray:
+    """A uint8 colour picture, in any channel order, lifted towards a usual exposure. A bright one is returned as it is.
+
+    It works best on the part of a frame round the face, since that may be dark in a bright room.
+    """
+    mean = sum(cv2.mean(image)) / 3
+    if mean >= MEAN_LEVEL:
+        return image
+    gain = min(MEAN_LEVEL * (255 - mean) / (max(mean, 1) * (255 - MEAN_LEVEL)), MOST_GAIN)
+    # The curve bends at the top, so that a lit face in a dark room is not washed out.
+    return cv2.LUT(image, np.rint(gain * _LEVELS / (1 + (gain - 1) * _LEVELS / 255)).astype(np.uint8))
+
+
+def is_dark(image: np.ndarray) -> bool:
+    """Judged by the brightest parts, so that dark skin or clothes do not count as dim light."""
+    step = max(1, max(image.shape) // 40)
+    return bool((image[::step, ::step].max(axis=2) > DARK_LEVEL).mean() < 0.02)

@@ -1,0 +1,137 @@
+"""Who is in the footage, and for how long, from a few frames a second."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
+from zoo_data.faces.person import SAME_PERSON, Person
+from zoo_data.faces.tracking import HELD_PIXELS, continues
+from zoo_data.video import Frame
+
+STEP_SECONDS, FINE_SEARCH_SECONDS = 0.25, 2.0
+OPENING_SECONDS = 3.0
+WAIT_FOR_PAIR_SECONDS = 60.0
+FACES_CONSIDERED = 8
+SKIPPED_KEPT = 15
+
+
+@dataclass(eq=False)
+class Candidate:
+    person: Person
+    faces: dict[float, Face]  # by time: those of the opening, or else the first
+    seen_at: float
+    seconds: float = 0  # in which this was the one to follow
+
+    @property
+    def arrival(self) -> float:
+        return next(iter(self.faces))
+
+    @property
+    def size(self) -> float:
+        return self.faces[self.arrival].size
+
+    def standing(self, opening: float) -> float:
+        """Size, discounted for coming late: a patient outranks a distant bystander, a visitor does not."""
+        lateness = max(self.arrival - opening - 1.2 * STEP_SECONDS, 0)
+        return self.size / (1 + 2 * lateness)
+
+
+@dataclass
+class Survey:
+    frames: Iterator[Frame]
+    detector: Detector
+    candidates: list[Candidate] = field(default_factory=list)
+    frames_read: int = 0
+    time: float = 0  # of the last frame read
+    opening_end: float = 0
+    _due: float = 0
+    _sampled_at: float = 0
+    _skipped: deque[Frame] = field(default_factory=deque)
+
+    def opening(self, pair: bool) -> list[Candidate]:
+        """The people of the opening, which starts with the first face and, for a `pair`, waits for two."""
+        fine_due, fine_searches = 0.0, 0
+        for frame in self._samples():
+            smallest = min((one.person.last.size / 1.5 for one in self.candidates), default=math.inf)
+            faces = self._search(frame, smallest / 2 if pair else smallest)
+            if not faces and frame.time >= fine_due:
+                faces = faces_anywhere(self.detector, frame.image, 0, turn=(1, -1)[fine_searches % 2])
+                fine_due, fine_searches = frame.time + FINE_SEARCH_SECONDS, fine_searches + 1
+            for one, face in self._link(frame, faces).items():
+                one.faces[frame.time] = face
+            lasting = [one for one in self.candidates if len(one.faces) > 1]
+            if not lasting:
+                del self.candidates[: -4 * FACES_CONSIDERED]
+            self.opening_end = frame.time
+            elapsed = frame.time - min((one.arrival for one in lasting), default=frame.time)
+            self._due = frame.time + STEP_SECONDS * (1 if elapsed < 1 else 2)
+            if elapsed >= (WAIT_FOR_PAIR_SECONDS if pair and not first_pair(lasting) else OPENING_SECONDS):
+                break
+        # What shows only once is most likely no face.
+        return [one for one in self.candidates if len(one.faces) > 1] or list(self.candidates)
+
+    def later(self, first: Candidate) -> Iterator[tuple[float, list[Candidate]]]:
+        """Moments after the opening, and who shows. Where `first` does, the others are not looked for."""
+        for frame in self._samples():
+            last = first.person.last
+            there = [f for f in faces_near(self.detector, frame.image, last.region) if overlap(f.region, last.region)]
+            if not any(first.person.likeness(face) >= SAME_PERSON for face in there):
+                there = self._search(frame, first.size / 2)
+            seen = self._link(frame, there)
+            self._due = frame.time + 2 * STEP_SECONDS
+            yield frame.time, list(seen)
+            self.candidates.sort(key=lambda one: (one is first or one in seen, one.seconds), reverse=True)
+            del self.candidates[4 * FACES_CONSIDERED :]
+
+    def _samples(self) -> Iterator[Frame]:
+        for frame in self.frames:
+            self.frames_read, self.time = self.frames_read + 1, frame.time
+            if frame.time < self._due - 1e-6:
+                self._skipped.append(frame)
+            elif not frame.damaged:
+                yield frame
+
+    def _search(self, frame: Frame, smallest: float) -> list[Face]:
+        known = [one.person.last for one in self.candidates]
+        return faces_anywhere(self.detector, frame.image, smallest, known=known)
+
+    def _link(self, frame: Frame, faces: list[Face]) -> dict[Candidate, Face]:
+        """Give each face to its candidate, or to a new one."""
+        free = sorted(faces, key=lambda face: -face.size)[:FACES_CONSIDERED]
+        claims = [(one.person.claim(face), one, face) for face in free for one in self.candidates]
+        linked: dict[Candidate, Face] = {}
+        for claim, one, face in sorted(claims, key=lambda entry: -entry[0]):
+            if face in free and one not in linked and (claim >= SAME_PERSON or self._stayed(one, face)):
+                free.remove(face)
+                linked[one] = one.person.last = face
+                one.seen_at = frame.time
+        for face in free:
+            self.candidates.append(Candidate(Person(face), {frame.time: face}, frame.time))
+            linked[self.candidates[-1]] = face
+        self._sampled_at = frame.time
+        self._skipped = deque(maxlen=min(SKIPPED_KEPT, 3 * HELD_PIXELS // frame.image.size))
+        return linked
+
+    def _stayed(self, one: Candidate, face: Face) -> bool:
+        """Whether a face that does not look like the candidate is theirs all the same, as the tracker would find."""
+        known = one.person.last
+        if overlap(known.region, face.region) and one.person.has_skin_of(face):
+            return True
+        if one.seen_at != self._sampled_at:
+            return False
+        for frame in self._skipped:
+            near = faces_near(self.detector, frame.image, known.region)
+            known = next((found for found in near if continues(known, found)), known)
+        return continues(known, face)
+
+
+def first_pair(candidates: list[Candidate]) -> tuple[float, list[Candidate]] | None:
+    """The first moment with two or more people in the foreground, and who they are."""
+    for time in sorted({time for one in candidates for time in one.faces}):
+        sizes = {one: one.faces[time].size for one in candidates if time in one.faces}
+        together = [one for one, size in sizes.items() if size > max(sizes.values()) / 3]
+        if len(together) > 1:
+            return time, together
+    return None
