@@ -12,6 +12,9 @@ PIXELS, MARGIN = 60, 6
 FRAMING = Similarity(1.5, -0.15j)  # the crop, with the hairline and room to shift
 INNER = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
 CELLS, DIRECTIONS = 8, 8
+SKIN = np.s_[14:52, 20:40]  # forehead to lips, without hair or background
+# From log blue, green and red. Posture and strain change brightness and redness, so blue against the rest counts most.
+SKIN_AXES = np.array([[0.08, 0.08, 0.08], [0, -0.4, 0.4], [-1.25, 0.5, 0.75]]).T
 
 
 class Look:
@@ -43,6 +46,16 @@ class Look:
         cells = cv2.resize(self.pixels[INNER], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
         tones = np.log(cells + 10.0)
         return tones - tones.mean()
+
+    @cached_property
+    def skin(self) -> np.ndarray:
+        """The median and upper quartile of the face's colours, which an expression moves about but hardly changes."""
+        colours = np.sort(np.log(self.pixels[SKIN].reshape(-1, 3) + 10.0) @ SKIN_AXES, axis=0)
+        return colours[[len(colours) // 2, 3 * len(colours) // 4]]
+
+    def skin_change(self, other: "Look") -> float:
+        """About 0.01 for one person in one light, whatever the expression, and about 0.1 for two."""
+        return float(np.linalg.norm(self.skin - other.skin, axis=1).mean())
 
     def likeness(self, other: "Look") -> float:
         """1 for equal pictures, about 0.95 for one person and about 0.7 for two in the same light."""
