@@ -2,8 +2,7 @@
 model:
   class_path: cnn_lstm
   init_args:
-    backbone: test_resnet  # timm's smallest
-    weights: random
+    backbone: face
     standardise: true
     cnn_share: 0.8
     hidden: 64

@@ -2,7 +2,7 @@
 model:
   class_path: face_classifier
   init_args:
-    backbone: resnet7
+    backbone: face
     standardise: true
     lr: 0.002
     weight_decay: 0.05

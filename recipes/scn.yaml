@@ -3,6 +3,7 @@
 model:
   class_path: scn
   init_args:
+    backbone: face
     modules: 2
     channels: 16
     first_stride: 3

@@ -55,7 +55,7 @@ class Augmentation:
         return np.concatenate([affine.ravel(), gains, spread(self.lift, 1)]).astype(np.float32)
 
     def on_host(self, clip: np.ndarray, rng: np.random.Generator) -> None:
-        if self.albumentations:
+        if self.albumentations and clip.dtype == np.uint8:  # or it holds features
             clip[:] = self._compose(int(rng.integers(2**31)))(images=clip)["images"]
 
     def _compose(self, seed: int) -> Any:

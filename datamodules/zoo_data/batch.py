@@ -41,7 +41,8 @@ class Clips(_Tensors):
     """Equally long runs of face crops from one domain. A still is a clip too, with its neutral frame if it has one.
 
     Attributes:
-        frames: uint8 (clips, frames, size, size, 3), RGB.
+        frames: uint8 (clips, frames, size, size, 3), RGB. For a backbone that reads features, float
+            (clips, frames, features).
         mask: bool (clips, frames), false for padding and for frames without a face. Those repeat a
             neighbour's picture and must enter no pooling or loss.
         frame_labels: float (clips, frames) in level numbers, NaN where unknown or masked; None where the

@@ -1,10 +1,7 @@
 """From stretches of videos to tensors."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,8 +9,6 @@ import torch
 from zoo_data.batch import Clips
 from zoo_data.labelled import Video
 
-Request = TypeVar("Request")
-Loaded = TypeVar("Loaded")
 MOST_BYTES_KEPT = 1 << 29
 
 
@@ -36,7 +31,12 @@ class Decoded:
         small = sum(len(video.crops) * 3 * video.crops.size**2 for video in videos) <= MOST_BYTES_KEPT
         self._kept: dict[Video, np.ndarray | None] = dict.fromkeys(videos if small else ())
 
-    def read(self, video: Video, frames: np.ndarray, out: np.ndarray) -> None:
+    def empty(self, video: Video, shape: tuple[int, int]) -> torch.Tensor:
+        size = video.crops.size
+        return torch.empty((*shape, size, size, 3), dtype=torch.uint8, pin_memory=torch.cuda.is_initialized())
+
+    def read(self, video: Video, ticks: np.ndarray, out: np.ndarray) -> None:
+        frames = video.timeline.shown[ticks]
         if video not in self._kept:
             video.crops.read(frames, out=out)
             return
@@ -45,35 +45,31 @@ class Decoded:
         out[:] = whole[frames]
 
 
-def load_clips(stretches: Sequence[Stretch], length: int, decoded: Decoded | None = None) -> Clips:
+class Encoded:
+    """Features in place of crops. `rows` holds float32 (ticks with a face, features) for each video."""
+
+    def __init__(self, rows: Mapping[Video, np.ndarray]) -> None:
+        self.rows, self._row_at = rows, {video: np.cumsum(video.timeline.has_face) - 1 for video in rows}
+
+    def empty(self, video: Video, shape: tuple[int, int]) -> torch.Tensor:
+        return torch.empty((*shape, self.rows[video].shape[1]))
+
+    def read(self, video: Video, ticks: np.ndarray, out: np.ndarray) -> None:
+        out[:] = self.rows[video][self._row_at[video][ticks]]
+
+
+def load_clips(stretches: Sequence[Stretch], length: int, content: Decoded | Encoded | None = None) -> Clips:
     """One clip of `length` frames for each stretch, which must show a face."""
-    size, decoded = stretches[0].video.crops.size, decoded or Decoded(())
-    shape = (len(stretches), length, size, size, 3)
-    frames = torch.empty(shape, dtype=torch.uint8, pin_memory=torch.cuda.is_initialized())
-    mask = np.zeros(shape[:2], bool)
+    content, mask = content or Decoded(()), np.zeros((len(stretches), length), bool)
+    frames = content.empty(stretches[0].video, (len(stretches), length))
     for clip, seen, stretch in zip(frames.numpy(), mask, stretches, strict=True):
         timeline, ticks = stretch.video.timeline, stretch.ticks
         seen[: len(ticks)] = timeline.has_face[ticks.start : ticks.stop]
         # Black frames would disturb their neighbours and the batch statistics, so repeat the nearest face.
         faces = np.flatnonzero(seen)
         nearest = faces[np.rint(np.interp(np.arange(length), faces, np.arange(len(faces)))).astype(int)]
-        decoded.read(stretch.video, timeline.shown[ticks.start + nearest], clip)
+        content.read(stretch.video, ticks.start + nearest, clip)
     return Clips(frames, torch.from_numpy(mask))
-
-
-def prefetched(load: Callable[[Request], Loaded], requests: Iterable[Request], threads: int) -> Iterator[Loaded]:
-    """Load ahead, in order. Decoding releases the GIL, so threads serve and nothing is forked or copied."""
-    if not threads:
-        yield from map(load, requests)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        ahead: deque[Future[Loaded]] = deque()
-        for request in requests:
-            ahead.append(pool.submit(load, request))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
 
 
 def loading_threads(device: torch.device) -> int:

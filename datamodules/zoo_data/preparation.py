@@ -21,12 +21,13 @@ from zoo_data.faces import CROP_VERSION, CropSettings, FaceCrop, crop_footage, r
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.files import NO_ROOM, digest, fingerprint
 from zoo_data.processes import end_with_parent, handing_on
-from zoo_data.store import STORE_FORMAT, Crops, store_folder, write_crops
+from zoo_data.store import STORE_FORMAT, Crops, Origin, store_folder, write_crops
 from zoo_data.terminal import console, progress_bar
-from zoo_data.video import estimate_length, footage_files
+from zoo_data.video import estimate_length, footage_files, read_frames
 
 # Below this, starting worker processes takes longer than the work.
 FEWEST_FRAMES_FOR_WORKERS = 2000
+DRAWN_PIXELS = 128  # of a drawn face, for the landmarker
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,28 @@ class _Job:
     def crops(self) -> Iterator[FaceCrop]:
         if isinstance(self.footage, Path):
             yield from crop_footage(self.footage, self.face, self.settings, self.fps)
-            if _identity(self.footage, self.face) != self.identity:  # or its crops would be kept under another's name
-                raise VideoError(f"{self.footage} has changed since the command began. Repeat the command.")
+            self._require_unchanged()
             return
         size = self.settings.size
         for frame, image in enumerate(self.footage.crops(size)):
             yield FaceCrop(frame / self.footage.fps, image, np.array([0, 0, size, size]), TEMPLATE * size)
+
+    def origin(self) -> Origin:
+        key = digest((self.identity, self.fps, self.settings.detector, self.settings.reader, CROP_VERSION))
+        return Origin(key, self._pictures, self.face != "cropped" and isinstance(self.footage, Path))
+
+    def _pictures(self) -> Iterator[np.ndarray]:
+        if isinstance(self.footage, Rendering):
+            yield from (cv2.cvtColor(image, cv2.COLOR_RGB2BGR) for image in self.footage.crops(DRAWN_PIXELS))
+            return
+        self._require_unchanged()
+        yield from (frame.image for frame in read_frames(self.footage, reader=self.settings.reader, fps=self.fps))
+        self._require_unchanged()
+
+    def _require_unchanged(self) -> None:
+        """Or what was found in it would be kept under another's name."""
+        if _identity(self.footage, self.face) != self.identity:
+            raise VideoError(f"{self.footage} has changed since the command began. Repeat the command.")
 
     def store(self, crops: Iterator[FaceCrop]) -> bool:
         """False if another process or thread has done so meanwhile."""
@@ -92,8 +109,8 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
         except VideoError as error:
             return error
         footage = recording.footage
-        fps = recording.fps if isinstance(footage, Path) and footage.is_dir() else None
-        key = digest((identity, fps and float(fps), astuple(settings), CROP_VERSION, STORE_FORMAT))
+        fps = float(recording.fps) if recording.fps and isinstance(footage, Path) and footage.is_dir() else None
+        key = digest((identity, fps, astuple(settings), CROP_VERSION, STORE_FORMAT))
         return _Job(footage, recording.face, fps, settings, identity, folder / f"{key}.crops")
 
     with ThreadPoolExecutor(loky.cpu_count()) as threads:
@@ -110,7 +127,7 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
     def outcome(job: _Job) -> Crops | VideoError:
         crops = failures.get(job.path) or stored.get(job.path) or Crops.open(job.path, settings.size)
         if isinstance(crops, Crops):
-            crops.renew = job.renew
+            crops.renew, crops.origin = job.renew, job.origin()
         return crops or VideoError(f"{job.footage} has no frames. Check the file.")
 
     return [outcome(job) if isinstance(job, _Job) else job for job in plans]

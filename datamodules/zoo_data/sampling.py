@@ -11,7 +11,7 @@ import torch
 from zoo_data.augmentation import Augmentation
 from zoo_data.batch import Bags, Clips
 from zoo_data.labelled import Bag, Video
-from zoo_data.loading import Decoded, Stretch, load_clips, tiles
+from zoo_data.loading import Decoded, Encoded, Stretch, load_clips, tiles
 from zoo_data.scale import Scale
 from zoo_data.scouting import peaks, scout
 
@@ -61,7 +61,8 @@ class Sampler:
         augmentation: Augmentation,
     ) -> None:
         self.scale, self.clip_length, self.clips_per_interval = scale, clip_length, clips_per_interval
-        self.augmentation, self._decoded = augmentation, Decoded(videos)
+        self.videos, self.augmentation = videos, augmentation
+        self.content: Decoded | Encoded = Decoded(videos)
         self.items = [item for video in videos for item in items_of(video, clip_length, stride)]
         self.frame_labels = any(video.has_frame_labels for video in videos)
         self.suspects: dict[int, list[int]] = {}  # item -> its likeliest episodes, in ticks from its start
@@ -137,7 +138,7 @@ class Sampler:
         groups = [self._stretches(index, rng) for (index, _), rng in zip(draws, rngs, strict=True)]
         stretches = [stretch for group in groups for stretch in group]
         owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        clips = load_clips(stretches, self.clip_length, self._decoded)
+        clips = load_clips(stretches, self.clip_length, self.content)
         for clip, owner in zip(clips.frames.numpy(), owners, strict=True):
             self.augmentation.on_host(clip, rngs[owner])
         augmentation = np.stack([self.augmentation.draw(rngs[owner]) for owner in owners])

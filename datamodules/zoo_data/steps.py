@@ -9,7 +9,8 @@ from lightning import Trainer
 
 from zoo_data.batch import Batch, Clips
 from zoo_data.labelled import Video
-from zoo_data.loading import loading_threads, prefetched
+from zoo_data.loading import loading_threads
+from zoo_data.threads import prefetched
 
 
 class Sampler(Protocol):

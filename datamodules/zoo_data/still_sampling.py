@@ -1,6 +1,6 @@
 """Which stills each training step sees. A step depends on the seed alone, never on the number of processes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -24,6 +24,7 @@ class StillSampler:
 
     def __init__(self, takes: Sequence[Take], augmentation: Augmentation) -> None:
         self.takes, self.augmentation = takes, augmentation
+        self.read: Callable[[Take, np.ndarray], np.ndarray] = Take.pictures  # or a backbone's features
         self.owners = np.repeat(np.arange(len(takes)), [len(take.stills) for take in takes])
         self.stills = np.concatenate([take.stills for take in takes])
         self.classes = np.unique([take.label for take in takes], return_inverse=True)[1][self.owners]
@@ -48,7 +49,7 @@ class StillSampler:
             rng = np.random.default_rng(seed)
             for still in [drawn, *self.companions(drawn, rng)]:
                 stills.append(still)
-                pictures.append(self.takes[self.owners[still]].pictures(self.stills[still : still + 1])[0])
+                pictures.append(self.read(self.takes[self.owners[still]], self.stills[still : still + 1])[0])
                 self.augmentation.on_host(pictures[-1], rng)
                 changes.append(self.augmentation.draw(rng))
         clips = still_clips(np.stack(pictures))

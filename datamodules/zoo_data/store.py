@@ -8,6 +8,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -69,10 +70,20 @@ def _encode(image: np.ndarray) -> bytes:
     return jpeg.tobytes()
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The footage that some crops were cut from."""
+
+    key: str  # the same for crops of any size
+    pictures: Callable[[], Iterator[np.ndarray]]  # BGR, one for each frame
+    detected: bool  # or each picture is a face and nothing else
+
+
 class Crops:
     """One recording in the store. Every array has a row for each frame, with or without a face."""
 
     renew: Callable[[], None] | None = None  # writes the file again, if it is not whole
+    origin: Origin | None = None
 
     def __init__(self, path: Path, size: int, index: np.ndarray, flags: np.ndarray) -> None:
         self.path, self.size, self._index = path, size, index

@@ -9,11 +9,12 @@ from zoo_data.alignment import align
 from zoo_data.corpus import Description, Recording
 from zoo_data.errors import InputError, VideoError
 from zoo_data.key_frames import find_key_frames
-from zoo_data.labelled import frame_times
+from zoo_data.labelled import Video, frame_times
 from zoo_data.movement import TICKS_PER_SECOND, follow
 from zoo_data.store import Crops
 from zoo_data.task import ClassTask, KeyFrames, UnitTask
 from zoo_data.terminal import progress_bar
+from zoo_data.timeline import Timeline
 
 KEY_FRAMES: dict[KeyFrames, list[int]] = {
     "neutral": [0],
@@ -49,6 +50,13 @@ class Take:
         """Some rows of `stills` as uint8 (rows, 1 or 2, size, size, 3)."""
         assert self.crops is not None
         return self.crops.read(stills.ravel()).reshape(*stills.shape, self.crops.size, self.crops.size, 3)
+
+    def as_video(self) -> Video:
+        """One in which only the frames of the stills have a face, for whatever computes features of videos."""
+        assert self.crops is not None
+        frames = np.arange(len(self.crops))
+        timeline = Timeline(frames, np.isin(frames, self.stills), 1)
+        return Video(self.recording.name, self.subject, self.crops, self.crops.times, timeline, frames * np.nan)
 
 
 def class_of(recording: Recording) -> float:

@@ -1,6 +1,7 @@
 """The `lightning` command. It imports a command's code only once that command is chosen."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     parser.parse_args([command])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page lacks the letters of many names
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         getattr(import_module("lightning_zoo.cli.commands"), f"run_{command}")(arguments)
     except (InputError, OSError) as error:

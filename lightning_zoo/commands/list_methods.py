@@ -1,7 +1,8 @@
 """`lightning list`."""
 
+from lightning_zoo.nn.backbones import backbone_names
 from lightning_zoo.plugins import load_plugins
-from lightning_zoo.registry import BACKBONES, FEATURES, METHODS, Entry
+from lightning_zoo.registry import FEATURES, METHODS, Entry
 from lightning_zoo.runs.recipe import RECIPES
 from zoo_data.opening import readers
 from zoo_data.terminal import console
@@ -17,7 +18,7 @@ def list_methods() -> list[Entry]:
         terminal.print(f"{'':<16} Supervision: {', '.join(entry.supervision)}")
         if entry.departures:
             terminal.print(f"{'':<16} Departures: {entry.departures}")
-    terminal.print(f"\nBackbones: {', '.join(BACKBONES.all())}, or any timm model")
+    terminal.print(f"\nBackbones: {', '.join(backbone_names())}, or any timm model")
     terminal.print(f"Features: {', '.join(FEATURES.all())}")
     terminal.print(f"Readers: {', '.join(readers())}\nRecipes:")
     for recipe in sorted(RECIPES.rglob("*.yaml"), key=lambda path: (path.parent, path.name)):

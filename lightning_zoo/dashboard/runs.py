@@ -13,7 +13,7 @@ import pandas as pd
 from lightning_zoo.dashboard.text import without_folders
 from lightning_zoo.evaluation.class_metrics import score_columns
 from lightning_zoo.evaluation.metrics import defined
-from lightning_zoo.runs.folder import FORMAT, FORMULA_STARTS
+from lightning_zoo.runs.folder import FORMAT, FORMULA_STARTS, READABLE_FORMATS
 from zoo_data.errors import InputError, unknown_format
 from zoo_data.scale import Scale
 
@@ -61,7 +61,7 @@ def reading(path: Path) -> Iterator[None]:
 def read_versioned(path: Path) -> dict[str, Any]:
     with reading(path):
         content = json.loads(path.read_bytes())
-        if (found := content["format"]) != FORMAT:
+        if (found := content["format"]) not in READABLE_FORMATS:
             raise InputError(f"{unknown_format(path, found, FORMAT)}.")
     return content
 

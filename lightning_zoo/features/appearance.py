@@ -23,6 +23,14 @@ def standardised(images: np.ndarray) -> np.ndarray:
     return (images - images.mean(axis=(1, 2), keepdims=True)) / (images.std(axis=(1, 2), keepdims=True) + 1)
 
 
+def mirrored_histograms(rows: np.ndarray) -> np.ndarray:
+    """Flattened gradient histograms, as the mirrored pictures would give them."""
+    directions = (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
+    bins = np.append(directions, ORIENTATIONS + directions[: ORIENTATIONS // 2] % (ORIENTATIONS // 2))
+    cells = np.empty((1, CELLS, CELLS))[FACE_CELLS].shape[1:]
+    return rows.reshape(len(rows), *cells, -1)[:, :, ::-1, bins].reshape(rows.shape)
+
+
 def gradient_histograms(images: np.ndarray) -> np.ndarray:
     """Grey (frames, SIDE, SIDE) -> (frames, rows, columns, bins): edge strength by direction, then by slant alone."""
     down, across = np.gradient(images, axis=(1, 2))

@@ -1,79 +1,81 @@
-"""A person's calmest frames, and how much pain even those show."""
+"""A person's calm face, for every method that compares frames with one.
+
+It starts from the median of all the person's frames, which a covered or odd stretch hardly moves. That face may be in
+pain, so two kinds of evidence say how much: how it looks, and where the other frames lie from it, since faces rest at
+calm far more often than at any other level. No label of the person is read.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
 
 from lightning_zoo.features.encoder import Arrays
-from lightning_zoo.solvers.bag_regression import BagRegression, linear_scores
-from zoo_data.examples import Example, balancing_weights, stacked_bags
 from zoo_data.labelled import Video
-from zoo_data.task import Task
 
-SHARPNESS, PENALTY = 2.0, 0.5
-BALANCE, MOST_STRETCH = 0.5, 5
-SMOOTHED_FRAMES = 5
-LOWEST_SHARE, CALMEST_SHARE = 0.03, 0.2
+SMOOTHED_SECONDS, LEAST_SMOOTHING = 0.08, 0.5
+# Frames of one video are much alike, so a video of this length or more counts as only this many observations.
+TELLING_SECONDS, OBSERVATIONS = 6.0, 1.5
+ODD_SHARE = 0.02  # of frames that may score anything, such as those of a covered face
 # As shares of the highest level in training:
+LEVELS_TRIED = np.linspace(-0.5, 1.25, 176)
 CALM_BAND = 0.15
-TELLING_RISE = (0.25, 0.45)
-TELLING_LOOKS = (0.3, 0.5)
+QUANTILES = (np.arange(32) + 0.5) / 32
 
 
 @dataclass(frozen=True)
 class Calm:
-    """`frames` marks each video's calm rows, and `rises` says by how many levels each row scores above them.
+    """`face` is the row of the calm face, and `doubt` the standard error of its level.
 
-    `pain` is the level that the calm frames themselves seem to show.
+    `levels` holds each video's rows on a simple linear scale from that face.
     """
 
-    frames: list[np.ndarray]
-    rises: list[np.ndarray]
-    pain: float
+    face: np.ndarray
+    doubt: float
+    levels: list[np.ndarray]
+    highest: float
+
+    def calmest(self) -> tuple[list[np.ndarray], float]:
+        """A mark on each video's calmest rows, and the level that even those hold."""
+        every = np.concatenate(self.levels)
+        level = max(float(np.quantile(every, 0.1)), 0)
+        distance = max(CALM_BAND * self.highest, np.abs(every - level).min())
+        return [np.abs(own - level) <= distance for own in self.levels], level
 
 
-def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
-    """A linear scorer of unreferenced rows, under which these people's usual calm face scores 0."""
-    rows, bags, levels = stacked_bags([example for own in people for example in own])
-    if not bags:
-        return {"calm_scorer": np.zeros(rows.shape[1] + 1), "highest_level": np.array(1.0)}
-    sharpness = 0 if task.labelling.label_means == "overall" else SHARPNESS
-    regression = BagRegression(rows, bags, levels, balancing_weights(levels, BALANCE))
-    scorer = regression.solve(sharpness, PENALTY)
-    # The strong penalty keeps identity out, but shrinks the scores too: stretch them back to levels.
-    covariance = np.cov(regression.pooled(scorer, sharpness), levels, ddof=0, aweights=regression.weights)
-    scorer *= np.clip(covariance[0, 1] / (covariance[0, 0] + 1e-9), 1, MOST_STRETCH)
-    highest = levels.max() or 1.0
-    scorer[-1] -= np.median([calmest(scorer, [e.features for e in own], highest)[2] for own in people])
-    return {"calm_scorer": scorer, "highest_level": np.array(highest)}
+def smoothed(rows: np.ndarray, fps: float) -> np.ndarray:
+    return gaussian_filter1d(rows, max(SMOOTHED_SECONDS * fps, LEAST_SMOOTHING), axis=0)
 
 
-def find_calm(fitted: Arrays, videos: Sequence[Video], rows: Sequence[np.ndarray]) -> Calm:
-    """From the unreferenced rows of one person's videos."""
-    highest = float(fitted["highest_level"])
-    rises, frames, level = calmest(fitted["calm_scorer"], rows, highest)
-    if any(video.known_calm for video in videos):
-        frames = [np.full(len(own), video.known_calm) for video, own in zip(videos, rows, strict=True)]
-        rest = np.concatenate(rises)[np.concatenate(frames)].mean()
-        return Calm(frames, [own - rest for own in rises], 0)
-    rise = np.quantile(np.concatenate(rises), 0.99)
-    # Some faces look pained at rest, so one that rises far is taken to have started calm, unless it began plainly
-    # pained. A steady face is taken at its looks, since missing pain is the worse mistake.
-    steady = np.interp(rise / highest, TELLING_RISE, (1, 0))
-    pained = np.interp(level / highest, TELLING_LOOKS, (0, 1))
-    return Calm(frames, rises, float(max(steady, pained) * max(min(level, highest - rise), 0)))
+def find_calm(fitted: Arrays, videos: Sequence[Video], rows: Sequence[np.ndarray], fps: float) -> Calm:
+    """From the unreferenced rows of one person's videos, and the arrays of `fit_calm`."""
+    known = [own for video, own in zip(videos, rows, strict=True) if video.known_calm]
+    median = np.median(np.concatenate(known or rows), axis=0)
+    rises = [smoothed(own @ fitted["rise"] - median @ fitted["rise"], fps) for own in rows]
+    level, doubt = (0.0, 0.0) if known else _level_of(median, rises, fitted, fps)
+    face = median - np.float32(level) * fitted["change_per_level"]
+    return Calm(face, doubt, [own + level for own in rises], float(fitted["highest"]))
 
 
-def calmest(
-    scorer: np.ndarray, rows: Sequence[np.ndarray], highest: float
-) -> tuple[list[np.ndarray], list[np.ndarray], float]:
-    """Each video's rises and calm rows, and the calm rows' mean score."""
-    scores = [uniform_filter1d(linear_scores(scorer, own), SMOOTHED_FRAMES) for own in rows]
-    every, band = np.concatenate(scores), CALM_BAND * highest
-    # Where only a moment is calm, the calmest fifth reaches into the pain.
-    lowest, low = np.quantile(every, [LOWEST_SHARE, CALMEST_SHARE])
-    limit = min(low, lowest + band) + band
-    level = float(every[every <= limit].mean())
-    return [own - level for own in scores], [own <= limit for own in scores], level
+def _level_of(median: np.ndarray, rises: list[np.ndarray], fitted: Arrays, fps: float) -> tuple[float, float]:
+    """The median and the spread of what the level of the median face could be."""
+    levels = LEVELS_TRIED * fitted["highest"]
+    looks = median @ fitted["looks"][:-1] + fitted["looks"][-1]
+    evidence = -0.5 * ((levels - looks) / fitted["looks_error"]) ** 2
+    for own in rises:
+        weight = OBSERVATIONS * min(len(own) / fps / TELLING_SECONDS, 1)
+        evidence += weight * np.log(_how_usual(levels[:, None] + np.quantile(own, QUANTILES), fitted)).mean(axis=1)
+    chances = np.exp(evidence - evidence.max())
+    chances /= chances.sum()
+    level = np.interp(0.5, chances.cumsum() - chances / 2, levels)
+    return float(level), float(np.sqrt(chances @ (levels - level) ** 2))
+
+
+def _how_usual(levels: np.ndarray, fitted: Arrays) -> np.ndarray:
+    """The density of a frame's level: a peak at 0 and a plateau up to the highest, both blurred by noise."""
+    noise, share, highest = fitted["noise"], fitted["calm_share"], fitted["highest"]
+    peak = np.exp(-0.5 * (levels / noise) ** 2) / (noise * np.sqrt(2 * np.pi))
+    plateau = expit(1.7 * levels / noise) * expit(0.85 * (highest - levels) / noise) / highest
+    return share * peak + (1 - share) * plateau + ODD_SHARE / highest

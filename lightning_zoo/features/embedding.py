@@ -17,8 +17,9 @@ BATCH = 64
 
 def weights_digest(network: torch.nn.Module) -> str:
     digest = hashlib.sha256()
-    for tensor in network.state_dict().values():
-        digest.update(tensor.cpu().numpy().tobytes())
+    for entry in network.state_dict().values():
+        for tensor in entry.values() if isinstance(entry, dict) else [entry]:
+            digest.update(tensor.cpu().numpy().tobytes())
     return digest.hexdigest()
 
 

@@ -9,9 +9,19 @@ import numpy as np
 
 from lightning_zoo.features.embedding import embedder
 from zoo_data.labelled import Video
+from zoo_data.store import Crops
 from zoo_data.task import Task
 
 Arrays = dict[str, np.ndarray]
+
+
+def with_prefix(name: str, arrays: Arrays) -> Arrays:
+    return {f"{name}.{key}": array for key, array in arrays.items()}
+
+
+def section(arrays: Arrays, name: str) -> Arrays:
+    """The arrays that were stored `with_prefix`."""
+    return {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
 
 class Encoder(ABC):
@@ -30,7 +40,7 @@ class Encoder(ABC):
         """For each of one person's videos, float32 (ticks with a face, dimensions). Labels play no part."""
 
     @abstractmethod
-    def describe(self) -> str: ...
+    def describe(self, fitted: Arrays) -> str: ...
 
 
 @dataclass
@@ -38,7 +48,8 @@ class Features:
     """What describes a frame.
 
     Args:
-        kind: pixels, oval, hog (gradient histograms), embedding, landmarks, openface, or the name of a plug-in's.
+        kind: hog (gradient histograms), mesh (dense landmarks), face (both), pixels, oval, embedding, landmarks,
+            openface, or the name of a plug-in's.
         components: Principal components to keep. 0 keeps the features as they are, and all of them in memory.
         reference: A row holds the change from the person's calm face, followed by the features themselves.
         backbone: For an embedding, a timm model or a plug-in's backbone.
@@ -64,6 +75,9 @@ class Features:
         from lightning_zoo.features.frame_encoder import FrameEncoder  # which imports this module
 
         return FrameEncoder(self, task)
+
+    def needs_landmarks(self, crops: Crops) -> bool:
+        return self.kind == "mesh" or (self.kind == "face" and bool(crops.origin and crops.origin.detected))
 
     def fetch_weights(self, size: int) -> None:
         if self.kind == "embedding":

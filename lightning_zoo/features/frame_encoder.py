@@ -1,12 +1,13 @@
-"""The encoder that the shallow methods share."""
+"""The encoder that most methods share: reduced features, measured from the person's calm face."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from lightning_zoo.features.calm import Calm, find_calm, fit_calm
-from lightning_zoo.features.encoder import Arrays, Encoder, Features
-from lightning_zoo.features.projection import Projection
+from lightning_zoo.features.calm import Calm, find_calm
+from lightning_zoo.features.calm_fit import fit_calm
+from lightning_zoo.features.encoder import Arrays, Encoder, Features, section, with_prefix
+from lightning_zoo.features.face import projection_for
 from zoo_data.examples import Example
 from zoo_data.labelled import Video
 from zoo_data.steps import by_person
@@ -20,44 +21,31 @@ class FrameEncoder(Encoder):
     """With a reference, a row's first half is the change from the person's calm face, and its second the face."""
 
     def __init__(self, options: Features, task: Task) -> None:
-        self.projection, self.reference, self.task = Projection(options, task.crop.size), options.reference, task
+        self.projection, self.reference, self.task = projection_for(options, task.crop.size), options.reference, task
 
-    def describe(self) -> str:
-        return self.projection.describe() + " with a calm reference" * self.reference
+    def describe(self, fitted: Arrays) -> str:
+        return self.projection.describe(fitted) + " with a calm reference" * self.reference
 
     def collect(self, videos: Iterable[Video]) -> None:
         self.projection.collect(videos)
 
     def fit(self, videos: Sequence[Video]) -> Arrays:
-        fitted = self.projection.fit(videos)
+        return self.with_calm(self.projection.fit(videos), videos)
+
+    def with_calm(self, fitted: Arrays, labelled: Sequence[Video]) -> Arrays:
+        """A fitted projection, and what these videos teach about calm faces."""
         if not self.reference:
             return fitted
         people = []
-        for own in by_person(videos):
+        for own in by_person(labelled):
             pairs = zip(own, self.projection.encode(fitted, own), strict=True)
             people.append([Example(video, rows, self.task.scale) for video, rows in pairs])
-        fitted |= fit_calm(people, self.task)
-        change, weight = 0.0, 1e-6
-        for examples in people:
-            faces = [example.features for example in examples]
-            calm = find_calm(fitted, [example.video for example in examples], faces)
-            rises = np.concatenate(calm.rises)
-            change += rises @ (np.concatenate(faces) - _calm_face(faces, calm))
-            weight += rises @ rises
-        return fitted | {"change_per_level": np.asarray(change / weight, np.float32)}
+        return fitted | with_prefix("calm", fit_calm(people, self.task))
 
     def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
+        return self.encode_with_calm(fitted, videos)[0] if self.reference else self.projection.encode(fitted, videos)
+
+    def encode_with_calm(self, fitted: Arrays, videos: Sequence[Video]) -> tuple[list[np.ndarray], Calm]:
         faces = self.projection.encode(fitted, videos)
-        if not self.reference:
-            return faces
-        calm = find_calm(fitted, videos, faces)
-        reference = _calm_face(faces, calm) - calm.pain * fitted["change_per_level"]
-        return [np.hstack([rows - reference, UNREFERENCED_WEIGHT * rows]) for rows in faces]
-
-    def calm(self, fitted: Arrays, videos: Sequence[Video]) -> Calm:
-        """The calm frames of one person's videos, for encoders that make a reference of their own."""
-        return find_calm(fitted, videos, self.projection.encode(fitted, videos))
-
-
-def _calm_face(faces: Sequence[np.ndarray], calm: Calm) -> np.ndarray:
-    return np.concatenate(faces)[np.concatenate(calm.frames)].mean(axis=0)
+        calm = find_calm(section(fitted, "calm"), videos, faces, self.task.fps)
+        return [np.hstack([rows - calm.face, UNREFERENCED_WEIGHT * rows]) for rows in faces], calm

@@ -7,7 +7,7 @@ import numpy as np
 
 from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, standardised
 from lightning_zoo.features.embedding import embedder
-from lightning_zoo.features.raw import Frames, openface_file
+from lightning_zoo.features.raw import Frames, mesh_shapes, openface_file
 from lightning_zoo.registry import register_features
 from zoo_data.alignment import align
 from zoo_data.errors import InputError
@@ -15,7 +15,9 @@ from zoo_data.faces.geometry import to_complex, to_pairs
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.files import fingerprint
 from zoo_data.labelled import Video
+from zoo_data.movement.flow import changes_in
 from zoo_data.openface import read_openface
+from zoo_data.store import Crops
 
 
 @register_features("pixels")
@@ -31,6 +33,27 @@ def hog(frames: Frames) -> np.ndarray:
 @register_features("embedding")
 def embedding(frames: Frames) -> np.ndarray:
     return embedder(frames.options.backbone, frames.options.weights, frames.video.crops.size)(frames.images)
+
+
+@register_features("mesh")
+def mesh(frames: Frames) -> np.ndarray:
+    return mesh_shapes(frames.video, frames.numbers)
+
+
+@register_features("face")
+def face(frames: Frames) -> np.ndarray:
+    return np.hstack([hog(frames).reshape(len(frames.numbers), -1), mesh(frames)])
+
+
+@register_features("flow")
+def flow(frames: Frames) -> np.ndarray:
+    crops = frames.video.crops
+    return _flow(crops)[np.cumsum(crops.has_face)[frames.numbers] - 1]
+
+
+@lru_cache(maxsize=1)
+def _flow(crops: Crops) -> np.ndarray:
+    return changes_in(crops).flow
 
 
 @register_features("landmarks")

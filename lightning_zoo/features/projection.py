@@ -1,6 +1,6 @@
 """Raw features, z-scored and reduced to their principal components."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,16 +16,23 @@ SAMPLED_FRAMES = 8000
 
 
 class Projection(Encoder):
-    """Components keep their relative spread, and their mean variance is 1."""
+    """Components keep their relative spread, and their mean variance is 1.
 
-    def __init__(self, options: Features, size: int) -> None:
+    Given a `mirror` of raw rows, the components hold only what a face shares with its mirror image.
+    """
+
+    def __init__(self, options: Features, size: int, mirror: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
         if options.components < 0:
             raise InputError(f"--model.features.components is {options.components}. Give a count, or 0 for all.")
-        self.options, self.raw = options, RawFeatures(options, size)
+        self.options, self.raw, self.mirror = options, RawFeatures(options, size), mirror
 
-    def describe(self) -> str:
+    @property
+    def name(self) -> str:
         options = self.options
         return f"{options.backbone} embedding" if options.kind == "embedding" else options.kind
+
+    def describe(self, fitted: Arrays) -> str:
+        return self.name
 
     def collect(self, videos: Iterable[Video]) -> None:
         for video in videos:
@@ -42,9 +49,11 @@ class Projection(Encoder):
         for video, rows in zip(videos, sampled_rows(videos, SAMPLED_FRAMES), strict=True):
             parts.append(self._raw(fitted, video)[rows])
             self._require_width(video, parts[-1], parts[0].shape[1])
-        sample = np.concatenate(parts)
+        sample = np.concatenate(parts, dtype=np.float32)
         if not len(sample := sample[np.isfinite(sample).all(axis=1)]):
-            raise InputError(f"No training frame has {self.describe()} features. Choose another --model.features.kind.")
+            raise InputError(f"No training frame has {self.name} features. Choose another --model.features.kind.")
+        if self.mirror and self.options.components:
+            sample = (sample + self.mirror(sample)) / 2
         mean, spread = sample.mean(axis=0), sample.std(axis=0)
         # A feature that hardly varies in training must not explode on a new person.
         fitted |= {"mean": mean, "spread": np.maximum(spread, 0.01 * np.median(spread) + 1e-6)}
@@ -70,7 +79,7 @@ class Projection(Encoder):
         rows = np.concatenate([part @ fitted["axes"] if "axes" in fitted else part for part in scaled])
         known = np.isfinite(rows).all(axis=1)
         if not known.any():
-            raise InputError(f"No frame of {video.name} has {self.describe()} features. Mend them, or leave it out.")
+            raise InputError(f"No frame of {video.name} has {self.name} features. Mend them, or leave it out.")
         if not known.all():
             for column in rows.T:
                 column[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), column[known])
@@ -89,7 +98,7 @@ class Projection(Encoder):
     def _require_width(self, video: Video, rows: np.ndarray, width: int) -> None:
         if rows.shape[1] != width:
             raise InputError(
-                f"{video.name} has {rows.shape[1]} {self.describe()} features a frame, and training has {width}. "
+                f"{video.name} has {rows.shape[1]} {self.name} features a frame, and training has {width}. "
                 "Make them in the same way for all videos."
             )
 

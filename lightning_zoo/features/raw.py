@@ -18,6 +18,7 @@ from lightning_zoo.registry import FEATURES
 from zoo_data.errors import InputError
 from zoo_data.files import cache_folder, digest, fingerprint, replacing
 from zoo_data.labelled import Video
+from zoo_data.meshes import meshes_of
 from zoo_data.openface import openface_places
 
 FEATURE_VERSION = 4  # raise it with any change that alters built-in features, so that stored ones are made again
@@ -51,6 +52,8 @@ class RawFeatures:
 
     def of(self, video: Video) -> np.ndarray:
         """(ticks with a face, dimensions), mapped from disk. A row with NaN is no data."""
+        if self.options.kind == "mesh":  # which the store holds already
+            return mesh_shapes(video, video.face_frames)
         path = cache_folder("features") / f"{self._key(video)}.features"
         count = len(video.face_frames)
         if (rows := _open(path, count)) is None:
@@ -89,6 +92,10 @@ class RawFeatures:
 
 def chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
     return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
+
+
+def mesh_shapes(video: Video, frames: np.ndarray) -> np.ndarray:
+    return meshes_of(video.crops)["shape"][frames].reshape(len(frames), -1)
 
 
 def openface_file(video: Video, folder: str | None) -> Path:

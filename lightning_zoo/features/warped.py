@@ -44,8 +44,9 @@ class WarpedFrames(Frames):
 class WarpedProjection(Projection):
     """A row is the shape, followed by the chosen kind of features of the warped crop."""
 
-    def describe(self) -> str:
-        return f"shape and warped {super().describe()}"
+    @property
+    def name(self) -> str:
+        return f"shape and warped {super().name}"
 
     def collect(self, videos: Iterable[Video]) -> None:
         """Nothing is cached, as the warp differs with the training people."""

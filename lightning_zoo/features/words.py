@@ -36,7 +36,7 @@ class FlowWords(Encoder):
     def __post_init__(self) -> None:
         self.reference = self.frames is not None
 
-    def describe(self) -> str:
+    def describe(self, fitted: Arrays) -> str:
         return f"{self.words} words of flow from the {'calm face' if self.frames else 'previous frame'}"
 
     def collect(self, videos: Iterable[Video]) -> None:
@@ -50,10 +50,10 @@ class FlowWords(Encoder):
         flows: list[np.ndarray] = []
         rises: list[np.ndarray] = []
         for own in by_person(videos):
-            calm = self.frames.calm(fitted, own) if self.frames else None
+            calm = self.frames.encode_with_calm(fitted, own)[1] if self.frames else None
             for number, (video, start) in enumerate(zip(own, _starts(own, calm), strict=True)):
                 flows += self._flows(video, sampled[video], start)
-                rises.append(calm.rises[number][sampled[video]] if calm else np.zeros(len(sampled[video])))
+                rises.append(calm.levels[number][sampled[video]] if calm else np.zeros(len(sampled[video])))
         flow, rise = np.concatenate(flows), np.concatenate(rises).astype(np.float32)
         fitted["flow_per_level"] = np.tensordot(rise, flow, 1) / (rise @ rise + 1e-6)
         channels = rectified_channels(flow)
@@ -64,9 +64,9 @@ class FlowWords(Encoder):
         return fitted | {"vocabulary": clusters.cluster_centers_}
 
     def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
-        calm = self.frames.calm(fitted, videos) if self.frames else None
+        calm = self.frames.encode_with_calm(fitted, videos)[1] if self.frames else None
         # Flow from a face in pain lacks the motion that led to that face.
-        missed = (calm.pain if calm else 0) * fitted["flow_per_level"]
+        missed = (calm.calmest()[1] if calm else 0) * fitted["flow_per_level"]
         encoded = []
         for video, start in zip(videos, _starts(videos, calm), strict=True):
             flows = self._flows(video, np.arange(len(video.face_frames)), start)
@@ -94,11 +94,11 @@ def _starts(videos: Sequence[Video], calm: Calm | None) -> list[np.ndarray | Non
     """Each video's own calm face, as flow would follow a change of pose or light too. Without one, the person's."""
     if calm is None:
         return [None] * len(videos)
-    faces = {}
-    for video, marks in zip(videos, calm.frames, strict=True):
+    faces, calmest = {}, calm.calmest()[0]
+    for video, marks in zip(videos, calmest, strict=True):
         if len(rows := np.flatnonzero(marks)):
             faces[video] = _images(video, rows[:: len(rows) // MOST_CALM_FRAMES + 1]).mean(axis=0)
-    usual = np.average(list(faces.values()), 0, [marks.sum() for marks in calm.frames if marks.any()])
+    usual = np.average(list(faces.values()), 0, [marks.sum() for marks in calmest if marks.any()])
     return [faces.get(video, usual) for video in videos]
 
 

@@ -1,21 +1,24 @@
 """What WSDA and WSDA-OR share: one backbone under a source, a target and a domain head."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Literal
 
+import pandas as pd
 import torch
 from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.nn import pooling as pools
-from lightning_zoo.nn.backbones import Weights, build_backbone, per_frame
+from lightning_zoo.nn.backbones import Weights, per_frame
 from lightning_zoo.nn.losses import domain_loss, masked_mean, squared_error
-from lightning_zoo.nn.normalisation import unrecorded_statistics
+from lightning_zoo.nn.normalisation import DomainStatistics
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from zoo_data.batch import Batch, Clips
+from zoo_data.labelled import Video
 from zoo_data.task import Needs
 
 Pooling = Literal["adaptive", "max", "attention"]
@@ -29,7 +32,8 @@ class AdversarialMIL(GradientMethod):
     Args:
         pooling: How a bag's frames become one output.
         adapt: With a source, train the backbone to hide from the domain head which domain a frame is from.
-        backbone: i3d, or a timm model, which sees each frame alone.
+        backbone: face (landmarks and texture, measured from the person's calm face), mesh or hog (either alone), the
+            paper's i3d, or a timm model, which sees each frame alone.
         weights: pretrained, random or a file. A pretrained I3D is an inflated GoogLeNet, and its file may hold a
             GoogLeNet or a Kinetics I3D. By default a timm model is pretrained and the I3D random.
         i3d_width: Share of the published I3D's channels.
@@ -65,10 +69,10 @@ class AdversarialMIL(GradientMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.pooling, self.adapt, self.backbone_name = pooling, adapt, backbone
-        self.weights: Weights = weights or ("random" if backbone == "i3d" else "pretrained")
-        self.i3d_shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
-        self.i3d_shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
+        self.pooling, self.adapt = pooling, adapt
+        shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
+        shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
+        self.choose_backbone(backbone, weights, pretrained=backbone != "i3d", **shape)
         self.hidden, self.dropout = hidden, dropout
         self.source_weight, self.domain_weight, self.reversal_epochs = source_weight, domain_weight, reversal_epochs
 
@@ -95,12 +99,12 @@ class AdversarialMIL(GradientMethod):
         return replace(super().needs(), source=True, unlabelled_target=self.adapt)
 
     def fetch_weights(self, size: int) -> None:
-        build_backbone(self.backbone_name, size, self.weights, **self.i3d_shape)
+        self.make_backbone(size, fresh=True)
 
     def build(self) -> None:
         task = self.task
-        weights = self.weights if self.fresh else "random"
-        self.backbone = build_backbone(self.backbone_name, task.crop.size, weights, **self.i3d_shape)
+        self.backbone = self.make_backbone(task.crop.size, fresh=self.fresh)
+        self.source_statistics = DomainStatistics()
         features, hidden = self.backbone.features, self.hidden
 
         def head(outputs: int) -> nn.Module:
@@ -123,13 +127,8 @@ class AdversarialMIL(GradientMethod):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         losses, confusions = {}, []
-        # One pass for each domain, so that each has its own batch statistics.
-        for domain, clips in [(SOURCE, batch.source), (TARGET, batch.target)]:
-            if clips is None:
-                continue
-            # Scoring should normalise as the target's passes do, not halfway between the domains.
-            with unrecorded_statistics(self.backbone) if domain == SOURCE and self.target_head else nullcontext():
-                features = self.backbone(self.pixels(clips))
+        domains = {domain: clips for domain, clips in [(SOURCE, batch.source), (TARGET, batch.target)] if clips}
+        for (domain, clips), features in zip(domains.items(), self._features(domains), strict=True):
             if domain == SOURCE:
                 assert self.source_head is not None and clips.frame_labels is not None
                 levels = _frames(self.source_head, features, clips)[..., 0]
@@ -143,6 +142,27 @@ class AdversarialMIL(GradientMethod):
         if confusions:
             losses["domain"] = self.domain_weight * torch.stack(confusions).sum()
         return losses
+
+    def _features(self, domains: dict[int, Clips]) -> Sequence[Tensor]:
+        """Batch statistics of its own adapt a domain too, so without adaptation both share one pass."""
+        inputs = {domain: self.inputs(clips) for domain, clips in domains.items()}
+        if not self.domain_head:
+            together = torch.cat(list(inputs.values())) if len(inputs) > 1 else next(iter(inputs.values()))
+            return self.backbone(together).split([len(own) for own in inputs.values()])
+        with self.source_statistics.in_use(self.backbone):
+            source = self.backbone(inputs[SOURCE])
+        return source, self.backbone(inputs[TARGET])
+
+    def validate(self, recordings: Sequence[Video]) -> pd.DataFrame:
+        of_source = self.domain_head and not self.target_head  # whose people validate when the target has no labels
+        with self.source_statistics.in_use(self.backbone) if of_source else nullcontext():
+            return super().validate(recordings)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["source_statistics"] = self.source_statistics.kept
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.source_statistics.kept = checkpoint.get("source_statistics", {})
 
     def _target_loss(self, features: Tensor, clips: Clips) -> Tensor:
         assert self.target_head is not None and clips.bags is not None
@@ -168,7 +188,7 @@ class AdversarialMIL(GradientMethod):
         return pools.adaptive_weights(members, levels)
 
     def score(self, clips: Clips) -> Tensor:
-        features = self.backbone(self.pixels(clips))
+        features = self.backbone(self.inputs(clips))
         if self.target_head:
             return self.decode(self.activate(_frames(self.target_head, features, clips)))
         assert self.source_head is not None

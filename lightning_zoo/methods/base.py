@@ -9,6 +9,7 @@ from lightning import LightningModule
 from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.registry import Entry
 from zoo_data.module import PeopleDataModule
+from zoo_data.store import Crops
 from zoo_data.task import BaseTask, Needs
 
 
@@ -36,9 +37,16 @@ class Method(LightningModule, ABC):
     def fetch_weights(self, size: int) -> None:
         """Download now what `build` would, for crops of this size."""
 
+    def needs_landmarks(self, crops: Crops) -> bool:
+        """Whether training on these faces would ask for their dense landmarks."""
+        return False
+
     @abstractmethod
     def build(self) -> None:
         """Create the parts for `self.task`."""
+
+    def learn_features(self, data: Any) -> None:
+        """Before the first step: fit whatever turns the training people's faces into this method's input."""
 
     def in_last_stage(self) -> bool:
         """Until then, no checkpoint counts as the best, and training does not stop early."""

@@ -7,7 +7,7 @@ from jsonargparse.typing import ClosedUnitInterval, OpenUnitInterval, PositiveIn
 from torch import Tensor, nn
 
 from lightning_zoo.methods.gradient import GradientMethod
-from lightning_zoo.nn.backbones import Weights, build_backbone
+from lightning_zoo.nn.backbones import Weights
 from lightning_zoo.nn.losses import squared_error
 from lightning_zoo.registry import register
 from zoo_data.batch import Batch, Clips
@@ -24,8 +24,8 @@ class CNNLSTM(GradientMethod):
     """Both stages regress the level by squared error, on as many frames with pain as without.
 
     Args:
-        backbone: A timm model.
-        weights: pretrained, random or a file.
+        backbone: A timm model; or face, mesh or hog, which read features measured from the person's calm face.
+        weights: For a timm model: pretrained (the default), random or a file.
         cnn_share: Share of the steps before the CNN is frozen.
         history: Frames that the LSTM reads to score the last of them.
         hidden: Units of the LSTM.
@@ -36,7 +36,7 @@ class CNNLSTM(GradientMethod):
     def __init__(
         self,
         backbone: str = "vgg16",
-        weights: Weights = "pretrained",
+        weights: Weights | None = None,
         cnn_share: OpenUnitInterval = 0.7,
         history: PositiveInt = 16,
         hidden: PositiveInt = 256,
@@ -45,17 +45,17 @@ class CNNLSTM(GradientMethod):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.backbone_name, self.weights, self.cnn_share = backbone, weights, cnn_share
+        self.choose_backbone(backbone, weights, pretrained=True)
+        self.cnn_share = cnn_share
         self.history, self.hidden, self.dropout, self.frames_per_clip = history, hidden, dropout, frames_per_clip
 
     def fetch_weights(self, size: int) -> None:
-        build_backbone(self.backbone_name, size, self.weights)
+        self.make_backbone(size, fresh=True)
 
     def build(self) -> None:
-        weights = self.weights if self.fresh else "random"
-        self.backbone = build_backbone(self.backbone_name, self.task.crop.size, weights)
         size = self.task.crop.size
-        if self.backbone.eval()(torch.zeros(1, 3, 8, size, size)).shape[1] != 8:
+        self.backbone = self.make_backbone(size, fresh=self.fresh)
+        if not self.feature_options and self.backbone.eval()(torch.zeros(1, 3, 8, size, size)).shape[1] != 8:
             raise InputError("cnn_lstm needs a --model.backbone with features for every frame, such as resnet18.")
         self.backbone.train()
         self.frame_head = nn.Linear(self.backbone.features, 1)
@@ -78,9 +78,10 @@ class CNNLSTM(GradientMethod):
         labels, losses = clips.frame_labels.flatten()[drawn], {}
         if self.in_last_stage():
             with torch.no_grad():
-                histories = self._histories(self.backbone.eval()(self.pixels(clips)))[drawn]
+                histories = self._histories(self.backbone.eval()(self.inputs(clips)))[drawn]
         else:
-            stills = self.pixels(clips).transpose(1, 2).flatten(0, 1)[drawn, :, None]
+            time = 1 if self.feature_options else 2
+            stills = self.inputs(clips).movedim(time, 1).flatten(0, 1)[drawn].unsqueeze(time)
             features = self.backbone(stills)
             losses["cnn"] = squared_error(self.frame_head(features).flatten(), labels)
             # Meanwhile the LSTM practises on stills, which gives the short second stage a start.
@@ -98,7 +99,7 @@ class CNNLSTM(GradientMethod):
             return self.head(self.lstm(histories.float())[0][:, -1]).flatten()
 
     def score(self, clips: Clips) -> Tensor:
-        return self._read(self._histories(self.backbone(self.pixels(clips)))).view(clips.mask.shape)
+        return self._read(self._histories(self.backbone(self.inputs(clips)))).view(clips.mask.shape)
 
 
 def balanced_draw(levels: Tensor, count: int) -> Tensor:

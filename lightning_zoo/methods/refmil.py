@@ -1,91 +1,108 @@
 """Referenced multiple-instance learning."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 from jsonargparse.typing import PositiveFloat
 from threadpoolctl import threadpool_limits
 
-from lightning_zoo.features.change import CHANGE, DOUBT, HELD, ChangeEncoder
-from lightning_zoo.features.encoder import Arrays, Encoder
-from lightning_zoo.methods.solved import EncodedMethod, Setting
+from lightning_zoo.features.calm import smoothed
+from lightning_zoo.features.encoder import Arrays, Features
+from lightning_zoo.features.face import FaceProjection
+from lightning_zoo.features.frame_encoder import FrameEncoder
+from lightning_zoo.methods.solved import Setting, SolvedMethod
 from lightning_zoo.registry import register
-from lightning_zoo.solvers.bag_regression import BagRegression, linear_scores
-from lightning_zoo.solvers.bounded_regression import BoundedRegression, sharpness_for
+from lightning_zoo.solvers.bag_regression import linear_scores
+from lightning_zoo.solvers.frame_levels import FrameLevels
 from lightning_zoo.solvers.intervals import level_interval, score_ranges
+from lightning_zoo.solvers.ridge import Ridge, calibrated_ridge
+from zoo_data.errors import InputError
 from zoo_data.examples import Example, stacked_bags
 from zoo_data.labelled import Video
 
-FOLDS = 3
+ROUNDS, FOLDS = 2, 3
+PENALTY_UNIT = 0.1
+# In spreads of calm frames' scores: up to the first a score reads as 0, and from the second as itself.
+CALM_SCORES, CLEAR_SCORES = 1.1, 2.75
 
 
 @register("refmil", paper="this project", supervision=("window", "interval"))
-class RefMIL(EncodedMethod):
-    """A frame's level is linear in its change from the calm face, and comes with a 90 % interval.
+class RefMIL(SolvedMethod):
+    """A frame's level is linear in how it looks and how it differs from the calm face, and has a 90 % interval.
 
     Args:
         penalty: Weights of the ridge penalty. Validation picks one.
-        flow: Add the skin's optical flow to the change in edges.
+        flow: Add the skin's optical flow to the features `face`.
         smooth: Average over neighbouring frames.
-        bounds: No frame may score above a bag that holds it, and a bag at an end of the scale may overshoot it.
+        bounds: In training, no frame may score above a bag that holds it.
+        features: What describes a frame.
     """
+
+    encoder: FrameEncoder
 
     def __init__(
         self,
         penalty: Sequence[PositiveFloat] = (1.0,),
-        flow: bool = True,
+        flow: bool = False,
         smooth: bool = True,
         bounds: bool = True,
+        features: Features | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(features or Features("face"))
+        if not self.features.reference or (flow and self.features.kind != "face"):
+            raise InputError("refmil needs --model.features.reference true and, with --model.flow, the kind face.")
         self.penalty, self.flow, self.smooth, self.bounds = penalty, flow, smooth, bounds
 
-    def make_encoder(self) -> Encoder:
-        return ChangeEncoder(self.task, flow=self.flow, smooth=self.smooth)
+    def make_encoder(self) -> FrameEncoder:
+        encoder = FrameEncoder(self.features, self.task)
+        if self.flow:
+            encoder.projection = FaceProjection(self.features, self.task.crop.size, flow=True)
+        return encoder
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
-        changes, bags, levels = stacked_bags([replace(own, features=own.features[:, CHANGE]) for own in examples])
-        sharpness, top = sharpness_for(bags, self.task), self.task.scale.levels - 1
-        person = np.unique([example.video.subject for example in examples], return_inverse=True)[1]
-        counts = [len(example.bags) for example in examples]
-        folds = np.repeat(person % FOLDS, counts)
-        # The change need only explain what the calm face does not hold already.
-        added = (levels - np.repeat([example.features[0, HELD] for example in examples], counts)).clip(0)
-
-        def solve(chosen: np.ndarray, penalty: float) -> Arrays:
-            own = [bags[number] for number in np.flatnonzero(chosen)]
-            if self.bounds:
-                return {"coefficients": BoundedRegression(changes, own, added[chosen], top).solve(sharpness, penalty)}
-            plain = BagRegression(changes, own, added[chosen], np.ones(len(own)))
-            return {"coefficients": plain.solve(sharpness, penalty)}
-
+        _, bags, labels = stacked_bags(examples)
+        lengths = [len(example.features) for example in examples]
+        guess = FrameLevels(bags, labels, sum(lengths), by_mean=self.task.labelling.label_means == "overall")
+        rows = np.concatenate([self._smoothed(example.features) for example in examples])[guess.labelled]
+        people = np.unique([example.video.subject for example in examples], return_inverse=True)[1]
+        folds = np.repeat(people % FOLDS, lengths)[guess.labelled]
+        rise, top = self.encoding["calm.rise"], self.task.scale.levels - 1
+        ridge, calm = Ridge(rows), guess.inherited() <= 0
         for penalty in self.penalty:
-            unseen = np.full(len(bags), np.nan)
-            for fold in np.unique(folds) if folds.any() else ():
-                solution = solve(folds != fold, penalty)
-                # Video by video, since scoring copies its rows in double precision.
-                scores = np.concatenate([self.score(solution, example.features) for example in examples])[:, None]
-                pooling = BagRegression(scores, bags, levels, np.ones(len(bags)))
-                unseen[folds == fold] = pooling.pooled(np.array([1, 0]), sharpness)[folds == fold]
-            ranges = score_ranges(levels[np.isfinite(unseen)], unseen[np.isfinite(unseen)], top)
-            yield {"penalty": penalty}, solve(folds >= 0, penalty) | {"ranges": ranges}
+            scores = rows[:, : len(rise)] @ rise
+            for _ in range(ROUNDS):
+                levels = guess.shaped_by(scores, self.bounds)
+                scores = linear_scores(ridge.coefficients(levels, PENALTY_UNIT * penalty), rows)
+            coefficients, unseen = calibrated_ridge(rows, levels, folds, PENALTY_UNIT * penalty)
+            noise = np.sqrt(2 * np.mean(unseen[calm].clip(0) ** 2)) if calm.any() else 0
+            clear = min(CLEAR_SCORES * noise, top / 2)
+            readout = np.array([[clear * CALM_SCORES / CLEAR_SCORES, clear, top], [0, clear, top]])
+            ranges = score_ranges(labels, guess.peaks(unseen), unseen[calm], top) if folds.any() else np.empty((2, 0))
+            yield {"penalty": penalty}, {"coefficients": coefficients, "readout": readout, "ranges": ranges}
+
+    def _smoothed(self, values: np.ndarray) -> np.ndarray:
+        return smoothed(values, self.task.fps) if self.smooth else values
+
+    def _linear(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
+        return self._smoothed(linear_scores(solution["coefficients"], features))
 
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
-        coefficients, held = solution["coefficients"], features[:, HELD]
-        # The intercept sinks a calm face below 0, clear of the noise. A face that rests in pain must not sink.
-        return linear_scores(coefficients, features[:, CHANGE]) + held + np.minimum(held, max(-coefficients[-1], 0))
+        return np.interp(self._linear(solution, features), *solution["readout"])
 
     def estimate_videos(self, videos: Sequence[Video]) -> list[Arrays]:
-        with threadpool_limits(1):
-            encoded = {example.video: example.features for example in self._examples(videos)}
-            return [self._estimate(video, encoded.get(video)) for video in videos]
-
-    def _estimate(self, video: Video, rows: np.ndarray | None) -> Arrays:
-        levels = np.full((3, len(video.timeline)), np.nan)
-        if rows is not None:
-            scores = self.score(self.solution, rows)
-            interval = level_interval(self.solution["ranges"], scores, rows[:, DOUBT], self.task.scale.levels - 1)
-            levels[:, video.timeline.has_face] = [scores, *interval]
+        levels = {video: np.full((3, len(video.timeline)), np.nan) for video in videos}
+        if shown := [video for video in videos if video.timeline.has_face.any()]:
+            with threadpool_limits(1):
+                encoded, calm = self.encoder.encode_with_calm(self.encoding, shown)
+                for video, rows in zip(shown, encoded, strict=True):
+                    levels[video][:, video.timeline.has_face] = self._with_interval(rows, calm.doubt)
         names = ("prediction", "lower", "upper")
-        return {name: self.to_labels(video, own) for name, own in zip(names, levels, strict=True)}
+        return [
+            {n: self.to_labels(video, own) for n, own in zip(names, levels[video], strict=True)} for video in videos
+        ]
+
+    def _with_interval(self, rows: np.ndarray, doubt: float) -> list[np.ndarray]:
+        solution, top = self.solution, self.task.scale.levels - 1
+        lower, upper = level_interval(solution["ranges"], self._linear(solution, rows), doubt, top)
+        scores = self.score(solution, rows)
+        return [scores, np.minimum(lower, scores), np.maximum(upper, scores)]

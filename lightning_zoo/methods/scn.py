@@ -1,6 +1,6 @@
 """An SCN-style spatiotemporal network, trained on frame labels."""
 
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from jsonargparse.typing import NonNegativeInt, PositiveInt
@@ -10,9 +10,10 @@ from torch.nn import functional as F
 from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.nn.backbones import Weights, build_backbone
 from lightning_zoo.nn.losses import squared_error
-from lightning_zoo.nn.scn import SCNBackbone
+from lightning_zoo.nn.scn import SCNBackbone, SCNOverFeatures
 from lightning_zoo.registry import register
 from zoo_data.batch import Batch, Clips
+from zoo_data.errors import InputError
 
 TEACHER_SEES_EVERY = 8
 
@@ -27,6 +28,8 @@ class SCN(GradientMethod):
     """Parallel 3D convolutions of several temporal depths, with a linear output for each frame.
 
     Args:
+        backbone: What the modules start from: pixels; or face, mesh or hog, which are features measured from the
+            person's calm face, so that only time is left to convolve.
         modules: How many are stacked.
         channels: Of the first module. Each further one doubles them.
         first_stride: In space, of the first convolution.
@@ -46,19 +49,28 @@ class SCN(GradientMethod):
         transfer_epochs: NonNegativeInt = 0,
         teacher: str = "resnet18",
         teacher_weights: Weights = "pretrained",
+        backbone: Literal["pixels", "face", "mesh", "hog"] = "pixels",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.depth, self.channels, self.first_stride, self.frames = modules, max(channels, 2), first_stride, frames
         self.transfer_epochs, self.teacher_name, self.teacher_weights = transfer_epochs, teacher, teacher_weights
+        self.choose_backbone(backbone, None, pretrained=False)
+        if transfer_epochs and self.feature_options:
+            raise InputError("The transfer from a 2D network needs pixels. Add --model.backbone pixels.")
 
     def fetch_weights(self, size: int) -> None:
         if self.transfer_epochs:
             build_backbone(self.teacher_name, size, self.teacher_weights)
 
     def build(self) -> None:
-        self.backbone = SCNBackbone(self.depth, self.channels, self.first_stride)
-        self.head = nn.Linear(self.backbone.features, 1)
+        if self.feature_options:
+            self.backbone = self.make_backbone(self.task.crop.size, fresh=self.fresh)
+            over_time = SCNOverFeatures(self.backbone.features, self.depth, self.channels)
+            self.head: nn.Module = nn.Sequential(over_time, nn.Linear(over_time.features, 1))
+        else:
+            self.backbone = SCNBackbone(self.depth, self.channels, self.first_stride)
+            self.head = nn.Linear(self.backbone.features, 1)
         if self.transfer_epochs:
             weights = self.teacher_weights if self.fresh else "random"
             self.teacher = build_backbone(self.teacher_name, self.task.crop.size, weights).requires_grad_(False)
@@ -67,7 +79,7 @@ class SCN(GradientMethod):
 
     def describe(self) -> str:
         transfer = f"transfer from {self.teacher_name}" if self.transfer_epochs else "no transfer"
-        backbone = self.describe_backbone(f"{self.depth} modules", "random")
+        backbone = self.describe_backbone(f"{self.depth} modules on {self.backbone_name}", "random")
         return f"{backbone}, {transfer}, {super().describe()}, no adaptation"
 
     def in_last_stage(self) -> bool:
@@ -80,10 +92,10 @@ class SCN(GradientMethod):
         assert batch.target is not None
         clips = batch.target.random_pieces(self.frames)
         assert clips.frame_labels is not None
-        pixels = self.pixels(clips)
-        features, losses = self.backbone(pixels), {}
+        inputs = self.inputs(clips)
+        features, losses = self.backbone(inputs), {}
         if not self.in_last_stage():
-            losses["transfer"] = self._transfer_loss(pixels, features.mean(dim=1))
+            losses["transfer"] = self._transfer_loss(inputs, features.mean(dim=1))
             features = features.detach()  # only the head learns from labels so far
         return losses | {"target": squared_error(self.head(features)[..., 0], clips.frame_labels)}
 
@@ -93,4 +105,4 @@ class SCN(GradientMethod):
         return (F.softplus(-same) + F.softplus(other)).mean() / 2
 
     def score(self, clips: Clips) -> Tensor:
-        return self.head(self.backbone(self.pixels(clips)))[..., 0]
+        return self.head(self.backbone(self.inputs(clips)))[..., 0]

@@ -19,6 +19,7 @@ from zoo_data.errors import InputError
 from zoo_data.examples import Example
 from zoo_data.labelled import Video
 from zoo_data.steps import Everyone, by_person
+from zoo_data.store import Crops
 from zoo_data.task import Needs
 from zoo_data.terminal import console, progress_bar
 
@@ -61,7 +62,7 @@ class EncodedMethod(IntensityMethod):
 
     def describe(self) -> str:
         setting = "".join(f", {name} {value}" for name, value in self.setting.items())
-        return f"{self.encoder.describe()}, {super().describe()}{setting}, no adaptation"
+        return f"{self.encoder.describe(self.encoding)}, {super().describe()}{setting}, no adaptation"
 
     def training_step(self, everyone: Everyone, batch_idx: int) -> Tensor:
         trainer = self.trainer
@@ -151,6 +152,9 @@ class SolvedMethod(EncodedMethod):
 
     def make_encoder(self) -> Encoder:
         return self.features.encoder(self.task)
+
+    def needs_landmarks(self, crops: Crops) -> bool:
+        return self.features.needs_landmarks(crops)
 
     def fetch_weights(self, size: int) -> None:
         self.features.fetch_weights(size)

@@ -10,6 +10,8 @@ from lightning_zoo.methods.adversarial import AdversarialMIL
 from lightning_zoo.nn.losses import gaussian_labels, smoothed_labels, soft_cross_entropy
 from lightning_zoo.registry import register
 
+MIDDLE = 0.2  # the share of a distribution whose mean stands for its median, so that scores rise without jumps
+
 
 @register(
     "wsdaor",
@@ -25,7 +27,8 @@ class WSDAOR(AdversarialMIL):
             has it; or the ablation's uniform smoothing.
         variance: Of the bell, in levels squared.
         smoothing: Share of a label that uniform smoothing spreads.
-        decoding: A frame's score is its expected level, or its likeliest as in the paper.
+        decoding: A frame's score is its median level, its expected level (which is never quite 0), or its likeliest as
+            in the paper.
     """
 
     def __init__(
@@ -33,7 +36,7 @@ class WSDAOR(AdversarialMIL):
         soft_labels: Literal["gaussian", "gaussian_softmax", "uniform"] = "gaussian",
         variance: PositiveFloat = 0.3,
         smoothing: ClosedUnitInterval = 0.1,
-        decoding: Literal["expected", "likeliest"] = "expected",
+        decoding: Literal["median", "expected", "likeliest"] = "median",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -62,4 +65,7 @@ class WSDAOR(AdversarialMIL):
         if self.decoding == "likeliest":
             # The argmax of NaN is a level like any other, which would hide a diverged network.
             return values.argmax(dim=-1).where(values.isfinite().all(dim=-1), torch.nan)
+        if self.decoding == "median":
+            above = 1 - values.cumsum(dim=-1)[..., :-1]
+            return ((above - 0.5) / MIDDLE + 0.5).clamp(0, 1).sum(dim=-1)
         return (values * torch.arange(values.shape[-1], device=values.device)).sum(dim=-1)

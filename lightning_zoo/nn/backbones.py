@@ -18,6 +18,7 @@ from lightning_zoo.registry import BACKBONES
 from zoo_data.errors import InputError
 
 Weights = Literal["pretrained", "random"] | Path
+FEATURE_BACKBONES = ("face", "mesh", "hog")  # kinds of features, which a method reads in place of pixels
 CENTRED = (0.5, 0.5, 0.5), (0.25, 0.25, 0.25)
 
 
@@ -45,12 +46,16 @@ class FrameBackbone(nn.Module):
         frames = (clips.flip(1) if self.blue_first else clips).transpose(1, 2).flatten(0, 1)
         frames = (frames - self.mean) / self.std
         features = self.model(frames.contiguous(memory_format=torch.channels_last))
-        return features.unflatten(0, (len(clips), -1))
+        return features.unflatten(0, (clips.shape[0], -1))
 
 
 def _with_plain_strides(gradient: Tensor) -> Tensor:
     """Channels-last leaves other strides on dimensions of size 1. They change nothing, but DDP warns of them."""
     return gradient.flatten().view(gradient.shape)
+
+
+def backbone_names() -> list[str]:
+    return sorted({*FEATURE_BACKBONES, *BACKBONES.all()})
 
 
 def _timm_model(name: str, size: int, weights: Weights) -> Any:
@@ -60,7 +65,7 @@ def _timm_model(name: str, size: int, weights: Weights) -> Any:
     on_hub = name.startswith("hf-hub:")
     if not (on_hub or (":" not in name and timm.is_model(name))):
         raise InputError(
-            f"--model.backbone {name} is unknown. Choose one of {', '.join(BACKBONES.all())} or a timm model, such as "
+            f"--model.backbone {name} is unknown. Choose one of {', '.join(backbone_names())} or a timm model, such as "
             "resnet18 or hf-hub:OWNER/NAME, or add --plugin FILE."
         )
     options: dict[str, Any] = {"num_classes": 0, "pretrained": weights == "pretrained"}

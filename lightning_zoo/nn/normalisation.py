@@ -21,14 +21,24 @@ def standardise(clips: Tensor) -> Tensor:
     return lift.addcmul(clips.movedim(1, -1), gain).movedim(-1, 1)
 
 
-@contextmanager
-def unrecorded_statistics(network: nn.Module) -> Iterator[None]:
-    """Batch norms use this batch's statistics but do not remember them for scoring."""
-    layers = [layer for layer in network.modules() if isinstance(layer, _BatchNorm) and layer.track_running_stats]
-    for layer in layers:
-        layer.track_running_stats = False
-    try:
-        yield
-    finally:
-        for layer in layers:
-            layer.track_running_stats = True
+class DomainStatistics:
+    """A second set of running statistics for a network's batch norms, so that two domains never blend theirs."""
+
+    def __init__(self) -> None:
+        self.kept: dict[str, Tensor] = {}
+
+    @contextmanager
+    def in_use(self, network: nn.Module) -> Iterator[None]:
+        self._swap(network)
+        try:
+            yield
+        finally:
+            self._swap(network)
+
+    def _swap(self, network: nn.Module) -> None:
+        # Turning the statistics off for one domain would be simpler, but SyncBatchNorm then fails in mixed precision.
+        for path, layer in network.named_modules():
+            for name, own in list(layer.named_buffers(recurse=False)) if isinstance(layer, _BatchNorm) else ():
+                key = f"{path}.{name}"
+                setattr(layer, name, self.kept[key].to(own.device) if key in self.kept else own.clone())
+                self.kept[key] = own

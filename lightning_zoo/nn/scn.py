@@ -19,17 +19,17 @@ def _unit(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> 
 
 
 class MultiDepthModule(nn.Module):
-    def __init__(self, inputs: int, channels: int, stride: int) -> None:
+    def __init__(self, inputs: int, channels: int, stride: int, side: int = 3) -> None:
         super().__init__()
-        self.entry = _unit(inputs, channels, 3, 3, stride)
-        self.branches = nn.ModuleList(_unit(channels, channels // 2, depth, 3) for depth in DEPTHS)
+        self.entry = _unit(inputs, channels, 3, side, stride)
+        self.branches = nn.ModuleList(_unit(channels, channels // 2, depth, side) for depth in DEPTHS)
         self.merge = _unit(len(DEPTHS) * (channels // 2), channels, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.entry(x)
         x = self.merge(torch.cat([branch(x) for branch in self.branches], dim=1))
         pooled = nn.functional.avg_pool2d(x.transpose(1, 2).flatten(0, 1), 2, ceil_mode=True)
-        return pooled.unflatten(0, (len(x), -1)).transpose(1, 2)
+        return pooled.unflatten(0, (x.shape[0], -1)).transpose(1, 2)
 
 
 class SCNBackbone(nn.Sequential):
@@ -45,3 +45,15 @@ class SCNBackbone(nn.Sequential):
     def forward(self, clips: Tensor) -> Tensor:
         x = (2 * clips - 1).contiguous(memory_format=torch.channels_last_3d)
         return super().forward(x).mean(dim=(3, 4)).transpose(1, 2)
+
+
+class SCNOverFeatures(nn.Sequential):
+    """The same modules on (clips, frames, `inputs`), as if each frame were a single pixel."""
+
+    def __init__(self, inputs: int, modules: int, channels: int) -> None:
+        widths = [inputs, *(channels << module for module in range(modules))]
+        super().__init__(*(MultiDepthModule(widths[n], widths[n + 1], 1, side=1) for n in range(modules)))
+        self.features = widths[-1]
+
+    def forward(self, clips: Tensor) -> Tensor:
+        return super().forward(clips.mT[..., None, None]).flatten(2).mT

@@ -1,6 +1,7 @@
 """The work round a method's training that every method shares."""
 
 import time
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -75,7 +76,8 @@ class SuspectSearch(Callback):
         pl_module.eval()
         with trainer.precision_plugin.forward_context():
             own = long_items[trainer.global_rank :: trainer.world_size]
-            found = [(item, sampler.find_suspects(item, pl_module.score_stretches)) for item in own]
+            score = partial(pl_module.score_stretches, content=sampler.content)
+            found = [(item, sampler.find_suspects(item, score)) for item in own]
         pl_module.train()
         sampler.suspects = dict(gathered(found, trainer))
 

@@ -17,7 +17,8 @@ from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.solved import SolvedMethod
 from lightning_zoo.nn.downloads import without_downloads
 from lightning_zoo.plugins import load_plugins
-from lightning_zoo.runs.folder import FORMAT
+from lightning_zoo.runs.folder import FORMAT, READABLE_FORMATS
+from lightning_zoo.runs.migrations import from_format_1
 from lightning_zoo.runs.record import Record
 from zoo_data.errors import InputError, unknown_format
 from zoo_data.files import replacing
@@ -52,8 +53,11 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             raise DamagedCheckpoint(
                 f"{path} is damaged, or is not a checkpoint of lightning-zoo. Copy it again, or repeat the run."
             ) from None
-    if not isinstance(version, int) or version != FORMAT:
+    if not isinstance(version, int) or version not in READABLE_FORMATS:
         raise InputError(f"{unknown_format(path, version, FORMAT)}.")
+    if version == 1:
+        with making_sense_of(path):
+            from_format_1(checkpoint)
     return checkpoint
 
 
@@ -111,8 +115,8 @@ class Trained:
     def start(self, method: Method) -> None:
         """Copy the backbone, and each head that `method` has in the same shape."""
 
-        def shapes(state: dict[str, Any], part: str) -> dict[str, torch.Size]:
-            return {name: tensor.shape for name, tensor in state.items() if name.startswith(f"{part}.")}
+        def shapes(state: dict[str, Any], part: str) -> dict[str, torch.Size | None]:
+            return {name: getattr(own, "shape", None) for name, own in state.items() if name.startswith(f"{part}.")}
 
         if (theirs := self.record.arguments.get("standardise")) != method.hparams.get(
             "standardise"

@@ -17,7 +17,8 @@ from filelock import FileLock, Timeout
 from zoo_data.errors import InputError
 from zoo_data.files import DRAFTS, replacing
 
-FORMAT = 1  # of a run folder and its checkpoints
+FORMAT = 2  # of a run folder and its checkpoints
+READABLE_FORMATS = (1, 2)
 RESULT_FILES = ("predictions.csv", "bags.csv", "subjects.csv", "metrics.json", "report.html")
 FORMULA_STARTS = tuple("=+-@\t\r")
 

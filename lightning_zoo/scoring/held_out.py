@@ -19,9 +19,12 @@ from zoo_data.stills import StillsDataModule
 
 
 def require_mappable(recipe: Recipe) -> None:
-    pictured = isinstance(recipe.model, StillNetwork) and not recipe.datamodule.cohort.corpus.columns
-    if recipe.config.get("activation_maps") and not pictured:
-        raise InputError("--activation_maps needs a network that looks at faces, and this run has none.")
+    pictured = isinstance(model := recipe.model, StillNetwork) and not model.feature_options
+    if recipe.config.get("activation_maps") and (recipe.datamodule.cohort.corpus.columns or not pictured):
+        raise InputError(
+            "--activation_maps needs a network that looks at pixels, such as --model.backbone resnet7, and this run "
+            "has none."
+        )
 
 
 def score_test_people(method: Method, recipe: Recipe, out: Path) -> dict[str, Any]:

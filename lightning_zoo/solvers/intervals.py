@@ -9,12 +9,12 @@ FEWEST_BAGS = 10
 GRID = 101
 
 
-def score_ranges(levels: np.ndarray, scores: np.ndarray, top: int) -> np.ndarray:
+def score_ranges(levels: np.ndarray, scores: np.ndarray, calm: np.ndarray, top: int) -> np.ndarray:
     """(2, GRID): the range that holds `COVERAGE` of the scores, for true levels from 0 to `top`.
 
-    Most frames are calm, so one range for all would cover them and miss the pain. Hence each level has its own.
+    `levels` and `scores` are those of bags, and `calm` the scores of frames that are known to be calm. Most frames are,
+    so one range for all would cover them and miss the pain. Hence each level has its own.
     """
-    calm = scores[levels <= 0]
     levels, scores, grid = levels[levels > 0], scores[levels > 0], np.linspace(0, top, GRID)
     if len(levels) < FEWEST_BAGS:
         return np.empty((2, 0))
@@ -31,7 +31,7 @@ def score_ranges(levels: np.ndarray, scores: np.ndarray, top: int) -> np.ndarray
     return ranges
 
 
-def level_interval(ranges: np.ndarray, scores: np.ndarray, doubt: np.ndarray, top: int) -> np.ndarray:
+def level_interval(ranges: np.ndarray, scores: np.ndarray, doubt: float, top: int) -> np.ndarray:
     """(2, frames): the lowest and highest level whose range holds the score, and the score itself.
 
     `doubt` is the spread of a further, independent error in each score. Without ranges, any level is possible.

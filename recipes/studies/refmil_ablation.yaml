@@ -1,11 +1,17 @@
-# refmil without each of its ingredients in turn. For your own data, add --data.target.
+# refmil with each of its ingredients changed in turn. For your own data, add --data.target.
 name: refmil's ablation
 folds: 5
 arms:
   refmil: recipes/refmil.yaml
-  without flow:
+  texture alone:
     recipe: recipes/refmil.yaml
-    options: {model.flow: false}
+    options: {model.features.kind: hog}
+  landmarks alone:
+    recipe: recipes/refmil.yaml
+    options: {model.features.kind: mesh}
+  with flow:
+    recipe: recipes/refmil.yaml
+    options: {model.flow: true}
   without smoothing:
     recipe: recipes/refmil.yaml
     options: {model.smooth: false}

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from lightning_zoo.solvers.bounded_regression import BoundedRegression
 from scipy.optimize import approx_fprime
 
 from lightning_zoo import predict
 from lightning_zoo.runs.checkpoint import Trained
-from lightning_zoo.solvers.bounded_regression import BoundedRegression
 from lightning_zoo.solvers.intervals import level_interval, score_ranges
 from zoo.studies import edit, fit, lightning, metrics, refusal, same_weights, table
 from zoo.test_features import only, videos_of
