@@ -22,7 +22,9 @@ from lightning_zoo.runs.checkpoint import Trained
 from zoo.clinics import fit_stills, write_clinic, write_coded, write_features
 from zoo.comparing import InlineRunner
 from zoo.studies import edit, fit, lightning, write_corpus
-from zoo_data.corpora import SyntheticFaces
+from zoo_data.corpora import Manifest, SyntheticFaces
+from zoo_data.faces import CropSettings
+from zoo_data.opening import crop_recordings
 
 HERE = Path(__file__).absolute().parent
 LEFT_OUT = shutil.ignore_patterns(".lock", "*.html", "*.png", "version_[1-9]", "wandb-id")
@@ -146,6 +148,10 @@ def finished_runs():
     for corpus in map(Path, ("ward", "scenes", "clinic", "coded")):
         if not (HERE / corpus).exists():
             keep_only(corpus / "manifest.csv", lambda rows: rows["split"] == "test")
+            if corpus.name == "scenes":
+                recordings = Manifest(corpus / "manifest.csv").describe().recordings
+                for recording, crops in crop_recordings(recordings, CropSettings(size=24)).crops.items():
+                    shutil.copy(crops.path, recording.footage.with_suffix(".crops"))
             keep(corpus)
     if not (HERE / "features.csv").exists():
         shutil.copy("features.csv", HERE)

@@ -11,10 +11,19 @@ import lightning_zoo
 from lightning_zoo.registry import BACKBONES
 from zoo.comparing import WSDAOR, compare_arguments
 from zoo.studies import checkpoint, fit_arguments, lightning, metrics, refusal, table
+from zoo_data.corpora import Manifest
+from zoo_data.faces import CropSettings
+from zoo_data.opening import crop_recordings
 
 KEPT = Path(__file__).parents[1] / "format1"
 RUNS = sorted(file.parent.name for file in KEPT.glob("*/metrics.json"))
 HEADLINES = {"intensity": ("frames", "mae"), "classes": ("subjects", "auc"), "units": ("frames", "auc")}
+
+
+def restore_crops(manifest, settings):
+    """Put the stored crop files into the store. Their five points differ by a pixel with another OpenCV or tracker."""
+    for recording, crops in crop_recordings(Manifest(manifest).describe().recordings, settings).crops.items():
+        shutil.copy(recording.footage.with_suffix(".crops"), crops.path)
 
 
 def predicted_like(stored, run, data):
@@ -33,6 +42,7 @@ def test_a_run_of_format_1_gives_its_stored_predictions(tmp_path, name, request,
     data = target["init_args"]["path"] if isinstance(target := config["data"]["target"], dict) else target
     if data.startswith("scenes/"):
         request.getfixturevalue("detector_weights")
+        restore_crops(Path(data), CropSettings(size=config["data"]["size"]))
     monkeypatch.setattr(BACKBONES, "members", BACKBONES.all())  # a copy, so that other tests never meet the plug-in
     lightning_zoo.load_plugins(*config["plugin"] or [])
     for command in ("test", "report"):
