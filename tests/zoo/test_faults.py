@@ -19,6 +19,7 @@ from lightning_zoo.runs.checkpoint import KEY, DamagedCheckpoint, read_checkpoin
 from zoo.clinics import stills_arguments
 from zoo.processes import Command, before_writing, ctrl_c, kill, needs_linux, no_room_beyond, terminate
 from zoo.studies import checkpoint, fit_arguments, lightning, refusal, same_weights
+from zoo_data.video import read_frames
 
 pytestmark = needs_linux
 KILLED = -9  # Windows, which only collects this file, has no signal.SIGKILL
@@ -189,8 +190,11 @@ def test_predict_leaves_only_whole_files(unbroken, ward, tmp_path):
         videos = (ward.with_name(f"w4_{take}.mp4") for take in (0, 1))
         return ("predict", unbroken, *videos, "--face", "cropped", "--overlay", "--out", out)
 
+    def content(path):  # x264 does not always write the same bytes for the same pictures
+        return tuple(frame.time for frame in read_frames(path)) if path.suffix == ".mp4" else path.read_bytes()
+
     def files(out):
-        return {path.name: path.read_bytes() for path in (tmp_path / out).iterdir() if path.suffix != ".part"}
+        return {path.name: content(path) for path in (tmp_path / out).iterdir() if path.suffix != ".part"}
 
     finish(arguments("whole"))
     assert "no room for scores/w4_0.trace.png" in stopped(arguments("scores"), no_room_beyond(5_000), 1)
