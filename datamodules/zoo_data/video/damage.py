@@ -32,6 +32,7 @@ class SoundPictures:
         self.complete = self.format in COMPLETE_FORMATS and not holes
         self.stamps: list[float] = []  # of the packets that have given no picture yet
         self.packets = 0
+        self.suspect = False  # a packet was broken, or recordings were joined
         self.damaged_at: int | None = None  # how many packets had been read when the last damage began
 
     def seconds(self, piece: av.Packet | av.VideoFrame) -> float | None:
@@ -42,22 +43,22 @@ class SoundPictures:
     def __iter__(self) -> Iterator[av.VideoFrame | None]:
         """None stands where pictures may be missing."""
         held: list[av.VideoFrame] = []  # B-frames wait for the later picture that they are made from
-        spoilt, last = False, None
+        spoilt, recovered, last = False, False, None
         for picture in self._decoded():
             if picture is None:
                 yield from held
-                held = []
+                held, recovered = [], False
                 yield None
                 continue
             stamp = self.seconds(picture)
-            skips = self.holes and stamp is not None and last is not None and stamp - last > 1.5 / self.fps
+            skips = stamp is not None and last is not None and self._skips(last, stamp, picture)
             last = stamp
             if skips or picture.is_corrupt:
                 if not spoilt:
                     self.damaged_at = self.packets
                 # The picture before a hole may reach into it.
                 yield from [] if skips else [one for one in held if one.pict_type != PictureType.B]
-                held, spoilt = [], True
+                held, spoilt, recovered = [], True, False
                 yield None
             if spoilt := spoilt and (picture.is_corrupt or not picture.key_frame):
                 continue
@@ -65,11 +66,20 @@ class SoundPictures:
                 yield from held
                 held = []
             held.append(picture)
+            recovered |= bool(picture.key_frame)
         yield from held
-        if self.holes and self.damaged_at is None:
+        # After a hole, all but broadcast demuxers may give up without a word.
+        if self.holes and (self.damaged_at is None or (not recovered and self.format not in BROADCAST_FORMATS)):
             raise damaged(self.path, "part of it is overwritten, and the frames there cannot be counted")
         if not self.complete and self.damaged_at == self.packets:
             raise damaged(self.path, "its last frames are broken")
+
+    def _skips(self, last: float, stamp: float, picture: av.VideoFrame) -> bool:
+        """Whether frames are missing between two pictures. In a sound file, a pause is only a variable rate."""
+        if stamp - last < 1.5 / self.fps:
+            return False
+        undecoded = any(last < other < stamp for other in self.stamps)
+        return self.holes or (self.suspect and (undecoded or not picture.key_frame))
 
     def _decoded(self) -> Iterator[av.VideoFrame | None]:
         decoder, broadcast = self.stream.codec_context, self.format in BROADCAST_FORMATS
@@ -78,6 +88,7 @@ class SoundPictures:
             assert packet is not None
             self.packets += 1
             keyed |= packet.is_keyframe
+            self.suspect |= packet.is_corrupt
             if keyed and not packet.is_discard and (stamp := self.seconds(packet)) is not None:
                 self.stamps.append(stamp)
             if waiting := waiting and not packet.is_keyframe:
@@ -119,7 +130,8 @@ class SoundPictures:
         """The stamps of the frames between two pictures. None is that end of the stream."""
         low, high = -np.inf if after is None else after + step / 4, np.inf if before is None else before - step / 4
         stamps = sorted({stamp for stamp in self.stamps if low < stamp < high})
-        if self.complete:
+        # Matroska keeps its timestamps among the pictures, where damage reaches them.
+        if self.complete and not (self.format == "matroska" and abs(step * self.fps - 1) < 0.01):
             return stamps
         # Packets may be lost too, so the frames are taken to have come at their usual rate.
         ends = [stamp for stamp in (after, *stamps, before) if stamp is not None]

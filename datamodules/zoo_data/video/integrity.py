@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from zoo_data.errors import VideoError
 
-HEADER_BYTES = 24
+HEADER_BYTES, LONGEST_TRAILER = 24, 1024
 TS_SYNC = b"G"
 EBML, SEGMENT, CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
 MATROSKA_PIECES = {
@@ -47,11 +47,13 @@ def check_structure(path: Path) -> bool:
 
 def _walk(path: Path, file: BinaryIO, size: int, piece: Piece) -> bool:
     position, declared, end = 0, 0, size
+    in_pieces = piece is _flv  # such a file declares no length, so much left over is a sign of a hole
     while position < end:
         file.seek(position)
         header = file.read(HEADER_BYTES).ljust(HEADER_BYTES, b"\0")
         if (lengths := piece(header)) is None:
-            return position < declared
+            return position < declared or (in_pieces and end - position > LONGEST_TRAILER)
+        in_pieces |= header[4:8] == b"moof"
         declared = max(declared, position + lengths[0])
         if declared > size:
             raise damaged(path, f"it has {size:,} bytes where at least {declared:,} are declared")
