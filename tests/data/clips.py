@@ -47,7 +47,9 @@ def write_video(
             silence.sample_rate, silence.pts = 8000, 0
             container.mux([*sound.encode(silence), *sound.encode()])
         for tick, image in zip(ticks or range(len(images)), images, strict=True):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
+            frame = av.VideoFrame.from_ndarray(
+                np.ascontiguousarray(image), "bgr48le" if image.itemsize > 1 else "bgr24"
+            )
             frame.pts, frame.time_base = tick, Fraction(1, 25)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
@@ -76,12 +78,12 @@ def tile(seed):
 class TileDetector:
     smallest_face = 12
 
-    def __init__(self, jitter=0.0):
-        self.jitter, self.random, self.calls = jitter, np.random.default_rng(0), 0
+    def __init__(self, jitter=0.0, blue=172):
+        self.jitter, self.blue, self.random, self.calls = jitter, blue, np.random.default_rng(0), 0
 
     def __call__(self, image):
         self.calls += 1
-        stats = cv2.connectedComponentsWithStats((image[..., 0] > 172).astype(np.uint8))[2]
+        stats = cv2.connectedComponentsWithStats((image[..., 0] > self.blue).astype(np.uint8))[2]
         rows = []
         for x, y, width, height, area in stats[1:]:
             if min(width, height) >= max(self.smallest_face, 0.8 * max(width, height)) and area > 0.9 * width * height:

@@ -10,11 +10,13 @@ import pytest
 
 from data.clips import TileDetector, scene, texture, tile, write_video
 from zoo_data.errors import InputError, VideoError
-from zoo_data.faces import CropSettings, check_face_choice, crop_footage, cropping
+from zoo_data.faces import CropSettings, Flag, brighten, check_face_choice, crop_footage, cropping
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.video import Frame
+from zoo_data.video import Frame, read_frames
 
 A, B = tile(1), tile(2)
+B[..., 1] //= 2  # another skin
+GRIMACE = np.ascontiguousarray(A[::-1, ::-1])  # A's colours in another pattern
 
 
 def crop(draw, length, face="largest", detector=None, size=32):
@@ -30,7 +32,8 @@ def story(draw, length, face="largest"):
     def who(image):
         if image is None:
             return "-"
-        return min("AB", key=lambda name: np.abs({"A": A, "B": B}[name][::2, ::2, ::-1] - image.astype(int)).mean())
+        tiles = {"A": A, "B": B, "G": GRIMACE}
+        return min(tiles, key=lambda name: np.abs(tiles[name][::2, ::2, ::-1] - image.astype(int)).mean())
 
     crops = list(crop(draw, length, face))
     assert [result.time for result in crops] == [number / 25 for number in range(length)]
@@ -72,6 +75,64 @@ def test_someone_larger_crosses_in_front():
 
 def test_another_face_in_the_same_place_is_a_gap():
     assert story(lambda n: scene((B if 15 <= n < 45 else A, 160, 90, 60)), 60) == "A15 -30 A15"
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(0, "A15 G30 A15"), (10, "A15 -10 G20 A15")])
+def test_a_lone_face_that_changes_only_its_pattern_is_the_person(gap, expected):
+    def draw(n):
+        return scene(not 15 <= n < 15 + gap and (GRIMACE if 15 <= n < 45 else A, 160, 90, 60))
+
+    assert story(draw, 60) == expected
+    assert not any(result.flags for result in crop(draw, 60))
+
+
+def test_smoothing_drags_nothing_across_a_cut():
+    crops = crop(lambda n: scene((A, 160, 90, 60) if n < 20 else (GRIMACE, 166, 90, 60)), 40)
+    assert [result.landmarks[2, 0] for result in crops] == pytest.approx([160] * 20 + [166] * 20, abs=1.5)
+
+
+@pytest.mark.parametrize("place", [160, 60])
+@pytest.mark.parametrize(("leaves", "expected"), [(25, "-25 A225"), (100, "-100 A150"), (150, "B150 -100")])
+def test_the_person_who_is_there_most_is_followed(leaves, expected, place):
+    def draw(n):
+        return scene((B, place, 90, 70) if n < leaves else (A, 160, 90, 60))
+
+    assert story(draw, 250) == expected
+    assert any(result.flags & Flag.OTHER_FACE for result in crop(draw, 250))
+
+
+@pytest.mark.parametrize(("leaves", "gaps", "most_read"), [(200, 200, 1600), (0, 0, 900)])
+def test_key_frames_tell_whether_long_footage_needs_a_second_reading(
+    tmp_path, tiles_as_faces, monkeypatch, leaves, gaps, most_read
+):
+    images = [scene((B if n < leaves else A, 60, 45, 50), shape=(90, 120)) for n in range(800)]
+    path, read = write_video(tmp_path / "a.mp4", images, codec_options={"g": "50"}), []
+    monkeypatch.setattr(cropping, "read_frames", lambda *a, **k: (read.append(1) or f for f in read_frames(*a, **k)))
+    crops = list(crop_footage(path, "largest", CropSettings(32)))
+    assert [result.image is None for result in crops] == [True] * gaps + [False] * (800 - gaps)
+    assert len(read) < most_read
+
+
+def test_a_face_in_the_background_does_not_take_over():
+    assert story(lambda n: scene(n < 30 and (A, 180, 90, 90), (B, 30, 30, 25)), 150) == "A30 -120"
+
+
+def test_a_late_visitor_is_flagged_while_they_show():
+    crops = crop(lambda n: scene((A, 80, 90, 60), 150 <= n < 200 and (B, 240, 90, 60)), 250)
+    flagged = [number for number, result in enumerate(crops) if result.flags & Flag.OTHER_FACE]
+    assert flagged and set(flagged) <= set(range(150, 200))
+
+
+def test_a_dim_face_is_found_and_keeps_its_exposure():
+    crops = list(crop(lambda n: scene((A, 160, 90, 60)) // 8, 5, detector=TileDetector(blue=130)))
+    assert all(result.image.max() < 35 for result in crops) and crops[0].flags == Flag.DARK
+
+
+def test_brightening_leaves_bright_pictures_alone_and_clips_nothing():
+    assert brighten(A) is A
+    lamp = np.zeros((50, 50, 3), np.uint8)
+    lamp[0, :3] = [[10], [100], [200]]
+    assert 10 < brighten(lamp)[0, 0, 0] < brighten(lamp)[0, 1, 0] < brighten(lamp)[0, 2, 0] < 255
 
 
 def test_a_known_twin_does_not_take_over():

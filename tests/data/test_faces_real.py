@@ -4,10 +4,11 @@ from importlib.util import find_spec
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 
 from data.clips import scene, write_video
-from zoo_data.faces import CropSettings, crop_footage
+from zoo_data.faces import CropSettings, Flag, crop_footage
 from zoo_data.video import read_frames
 
 pytestmark = pytest.mark.usefixtures("detector_weights")
@@ -107,12 +108,44 @@ def test_face_sizes(tmp_path, portraits, shape, height, widths):
     assert widths[0] < result.box[2] < widths[1]
 
 
-@pytest.mark.parametrize("turns", [1, 3])
-def test_person_lying_down_is_cropped_upright(tmp_path, portraits, turns):
-    for name, image in {"a.png": portraits[0], "b.png": np.rot90(portraits[0], turns)}.items():
-        cv2.imwrite(str(tmp_path / name), image)
+def alike(one, other):
+    return np.corrcoef(one.image.ravel(), other.image.ravel())[0, 1]
+
+
+@pytest.mark.parametrize("degrees", range(30, 360, 30))
+def test_a_head_at_any_angle_is_cropped_upright(tmp_path, portraits, degrees):
+    for name, angle in {"a.png": 0, "b.png": degrees}.items():
+        turn = cv2.getRotationMatrix2D((202, 202), angle, 0.8)
+        cv2.imwrite(str(tmp_path / name), cv2.warpAffine(portraits[0], turn, (405, 405), borderValue=(120,) * 3))
     (upright,), (lying,) = crops(tmp_path / "a.png"), crops(tmp_path / "b.png")
-    assert np.corrcoef(upright.image.ravel(), lying.image.ravel())[0, 1] > 0.85
+    assert alike(upright, lying) > 0.85
+
+
+@pytest.mark.parametrize(("name", "original"), [("lie135", "w00_5"), ("tilt45", "w20_2")])
+def test_turned_videos_give_the_originals_crops(real_data, name, original):
+    turned = crops(real_data / f"hard_cases/{name}.mp4")
+    upright = crops(real_data / f"animated_faces/ward/videos/{original}.mp4")
+    assert min(alike(*pair) for pair in zip(turned, upright, strict=True)) > 0.9
+
+
+def test_every_skin_is_found_in_dim_light(real_data, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 1.5, (405, 405, 3))
+    for path in real_data.glob("london_faces/neutral/*.jpg"):
+        cv2.imwrite(str(tmp_path / "a.jpg"), np.clip(0.1 * cv2.imread(str(path)) + noise, 0, 255).astype(np.uint8))
+        assert not gaps(crops(tmp_path / "a.jpg")), path.name
+
+
+def test_grimaces_and_cuts_lose_no_face(real_data):
+    listed = pd.read_csv(real_data / "acted_faces/recordings.csv")
+    for video in listed.query("label == 2").drop_duplicates("subject")["video"]:
+        results = crops(real_data / "acted_faces" / video)
+        assert not gaps(results) and not any(result.flags for result in results), video
+
+
+@pytest.mark.parametrize("name", ["again.mkv", "bird.mkv", "face_gap_face.webm", "no_face.mp4", "two_faces.avi"])
+def test_only_a_real_second_face_is_flagged(real_data, name):
+    flagged = any(result.flags & Flag.OTHER_FACE for result in crops(real_data / "videos" / name))
+    assert flagged == (name == "two_faces.avi")
 
 
 @pytest.mark.skipif(not find_spec("mtcnn"), reason="the mtcnn extra is not installed")

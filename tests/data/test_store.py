@@ -13,10 +13,10 @@ from data.damage import flipped
 from zoo_data.corpora import SyntheticFaces
 from zoo_data.corpus import Recording
 from zoo_data.errors import VideoError
-from zoo_data.faces import CropSettings, crop_footage
+from zoo_data.faces import CropSettings, FaceCrop, Flag, crop_footage
 from zoo_data.files import cached_array
 from zoo_data.preparation import prepare_crops
-from zoo_data.store import write_crops
+from zoo_data.store import Crops, write_crops
 
 SMALL = CropSettings(32)
 
@@ -67,6 +67,16 @@ def test_other_settings_or_content_never_reuse_crops(recording, monkeypatch):
 def test_only_the_owner_can_read_the_store(recording, cache):
     prepare(recording)
     assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [cache, *cache.rglob("*")])
+
+
+def test_flags_are_kept_and_checked_and_need_no_room_where_there_are_none(tmp_path):
+    path, flags = tmp_path / "a.crops", [Flag.NONE, Flag.OTHER_FACE | Flag.DARK, Flag.DAMAGED]
+    write_crops(path, map(FaceCrop.missing, range(3)))
+    assert path.stat().st_size == 3 * 80 + 16 and not Crops.open(path, 32).flags.any()
+    write_crops(path, map(FaceCrop.missing, range(3), flags))
+    assert Crops.open(path, 32).flags.tolist() == flags
+    path.write_bytes(flipped(path.read_bytes(), 0))
+    assert Crops.open(path, 32) is None
 
 
 def test_a_failed_write_leaves_nothing(recording, tmp_path):

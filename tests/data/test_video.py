@@ -176,6 +176,41 @@ def test_sixteen_bit_image_is_scaled(tmp_path):
     assert (first_image(tmp_path / "a.png") == 100).all()
 
 
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("form", ["folder", "stack", "video"])
+def test_unused_high_bits_are_dropped_alike_from_all_frames(tmp_path, form, bits):
+    images = [texture(0) // 8, texture(1), texture(2) // 8]
+    deep = [np.rint(image / 255 * (2**bits - 1)).astype(np.uint16) for image in images]
+    path = tmp_path / {"folder": "", "stack": "a.tif", "video": "a.mkv"}[form]
+    if form == "folder":
+        for number, image in enumerate(deep):
+            cv2.imwrite(str(path / f"{number}.png"), image)
+    elif form == "stack":
+        cv2.imwritemulti(str(path), deep)
+    else:
+        write_video(path, deep, "ffv1", pixels="gbrp16le", codec_options={"g": "1"})
+    assert all(alike(frame.image, image, 1) for frame, image in zip(read_frames(path), images, strict=True))
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.webp", "a.avif", "a.gif"])
+def test_every_page_is_a_frame(tmp_path, name, monkeypatch):
+    monkeypatch.setattr("zoo_data.video.stills.PIXELS_AT_ONCE", 3 * 48 * 64)
+    first, *rest = (Image.fromarray(image[..., ::-1]) for image in film(4))
+    first.save(tmp_path / name, save_all=True, append_images=rest, duration=[100, 200, 100, 100])
+    frames = list(read_frames(tmp_path / name, fps=5))
+    expected = [0, 0.2, 0.4, 0.6] if name == "a.tif" else [0, 0.1, 0.3, 0.4]
+    assert [frame.time for frame in frames] == pytest.approx(expected)
+    assert all(alike(frame.image, image, 15) for frame, image in zip(frames, film(4), strict=True))
+    assert estimate_length(tmp_path / name) == 4
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.tif", "TIFF"), ("a.jpg", "MPO")])
+def test_a_preview_is_no_frame(tmp_path, name, kind):
+    preview = Image.fromarray(texture(0, 12, 16))
+    Image.fromarray(texture(0)).save(tmp_path / name, kind, save_all=True, append_images=[preview])
+    assert [frame.image.shape for frame in read_frames(tmp_path / name)] == [(48, 64, 3)]
+
+
 def test_decord_agrees_with_pyav(tmp_path):
     pytest.importorskip("decord")
     path = write_video(tmp_path / "é.mp4", film())

@@ -1,5 +1,6 @@
 import wave
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -39,22 +40,104 @@ def test_cut_file(tmp_path, name, codec, options):
         assert "truncated" in refusal(path)
 
 
-@pytest.mark.parametrize(("name", "codec", "options"), [case for case in CONTAINERS if case[0] != "a.wmv"])
-def test_hole_in_the_middle(tmp_path, name, codec, options):
-    path = write_video(tmp_path / name, film(60), codec, **options)
+def panning(length=100):
+    grain = np.random.default_rng(0).integers(0, 60, (100, 225, 3), np.uint8)
+    view = cv2.add(texture(1, 400, 900), cv2.resize(grain, (900, 400)))
+    return [view[n : n + 96, 3 * n : 3 * n + 128] for n in range(length)]
+
+
+def overwrite(path, start, end):
     data = np.fromfile(path, np.uint8)
-    data[len(data) * 4 // 10 : len(data) * 6 // 10] = 0
+    data[int(start * len(data)) : int(end * len(data))] = 0
     data.tofile(path)
-    assert "corrupt" in refusal(path)
+
+
+def gap(path, clean):
+    """The damaged frames' numbers. All others must be just as in the clean file."""
+    frames = list(read_frames(path))
+    assert [frame.time for frame in frames] == pytest.approx([frame.time for frame in clean], abs=2e-3)
+    for frame, original in zip(frames, clean, strict=True):
+        assert np.array_equal(frame.image, 0 * original.image if frame.damaged else original.image)
+    return [number for number, frame in enumerate(frames) if frame.damaged]
+
+
+EVERY_20 = {"g": "20", "sc_threshold": "0"}
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "codec_options"),
+    [
+        *((name, "libx264", EVERY_20) for name in ("a.mp4", "a.mkv", "a.flv", "a.ts")),
+        ("a.webm", "libvpx", EVERY_20),
+        ("a.mpg", "mpeg2video", {"g": "20", "bf": "2"}),
+    ],
+)
+def test_a_hole_is_a_gap_that_shifts_no_other_frame(tmp_path, name, codec, codec_options):
+    path = write_video(tmp_path / name, panning(), codec, codec_options=codec_options)
+    clean = list(read_frames(path))
+    overwrite(path, 0.45, 0.55)
+    lost = gap(path, clean)
+    assert lost and lost[0] > 20 and lost[-1] < 80
+
+
+@pytest.mark.parametrize("b_frames", ["0", "3"])
+def test_lost_network_packets_are_a_gap_up_to_the_next_key_frame(tmp_path, b_frames):
+    path = write_video(tmp_path / "a.ts", panning(), codec_options=EVERY_20 | {"bf": b_frames})
+    clean, whole = list(read_frames(path)), path.read_bytes()
+    start = len(whole) // 2 // 188 * 188
+    path.write_bytes(whole[:start] + whole[start + 8 * 188 :])
+    lost = gap(path, clean)
+    assert lost == list(range(lost[0], 60)) and lost[0] >= 40
+
+
+def test_damage_keeps_a_variable_frame_rate(tmp_path):
+    ticks = np.cumsum(np.arange(100) % 3 + 1).tolist()
+    path = write_video(tmp_path / "a.mp4", panning(), ticks=ticks, codec_options=EVERY_20)
+    clean = list(read_frames(path))
+    overwrite(path, 0.45, 0.5)
+    assert gap(path, clean)
 
 
 def test_damage_is_noticed_by_a_threaded_decoder(tmp_path):
     images = [texture(seed, 720, 960) for seed in range(6)]
     path = write_video(tmp_path / "a.mp4", images, codec_options={"preset": "ultrafast"})
-    data = np.fromfile(path, np.uint8)
-    data[len(data) // 2 + 500 :][:200] = 0
-    data.tofile(path)
+    clean = list(read_frames(path))
+    overwrite(path, 0.6, 0.62)
+    assert gap(path, clean)[-1] == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "start", "end"),
+    [("a.mp4", "libx264", 0.001, 0.97), ("a.mkv", "libx264", 0.5, 1), ("a.avi", "mpeg4", 0.4, 0.6)],
+    ids=["nothing is left", "the end is lost", "later times are shifted"],
+)
+def test_damage_after_which_frames_cannot_be_numbered_is_refused(tmp_path, name, codec, start, end):
+    path = write_video(tmp_path / name, film(60), codec)
+    overwrite(path, start, end)
     assert "corrupt" in refusal(path)
+
+
+@pytest.mark.parametrize("broken", [0, 2, 4])
+def test_a_broken_image_in_a_folder_is_a_gap(tmp_path, broken):
+    for number, image in enumerate(film(5)):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), image)
+    clean = list(read_frames(tmp_path))
+    (tmp_path / f"{broken}.png").write_bytes(b"")
+    assert gap(tmp_path, clean) == [broken]
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.webp"])
+def test_cut_stack(tmp_path, name):
+    first, *rest = map(Image.fromarray, film(10))
+    first.save(path := tmp_path / name, save_all=True, append_images=rest)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert "export it again" in refusal(path)
+
+
+def test_a_colour_matrix_that_ffmpeg_cannot_convert(tmp_path):
+    path = write_video(tmp_path / "a.mp4", film(2), codec_options={"x264-params": "colormatrix=YCgCo"})
+    with pytest.raises(VideoError, match=r"a\.mp4.*YCgCo"):
+        [frame.image for frame in read_frames(path)]
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.avi", "mpeg4")])

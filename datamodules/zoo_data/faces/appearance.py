@@ -59,7 +59,9 @@ class Look:
 
     def likeness(self, other: "Look") -> float:
         """1 for equal pictures, about 0.95 for one person and about 0.7 for two in the same light."""
-        other = self._align(other)
+        return self.likeness_as_is(self._align(other))
+
+    def likeness_as_is(self, other: "Look") -> float:
         return float(0.6 * (self.edges @ other.edges) + 0.4 * (1 - np.abs(self.tones - other.tones).mean()))
 
     def tone_change(self, other: "Look") -> float:

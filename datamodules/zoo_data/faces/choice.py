@@ -80,7 +80,7 @@ def _at_point(frames: Iterable[Frame], point: complex, time: float, detector: De
             break
         if frame.time < due - 1e-6:
             continue
-        faces = faces_anywhere(detector, frame.image, 0, turn=1)
+        faces = faces_anywhere(detector, frame.image, 0) or faces_anywhere(detector, frame.image, turn=1)
         there = [face for face in faces if abs(face.centre - point) < 0.8 * face.size]
         if frame.time >= time - 1e-6 and there:
             return _traced_back(frame.time, min(there, key=lambda face: abs(face.centre - point)), faces, earlier)

@@ -22,7 +22,7 @@ SCORE_TO_KEEP, SCORE_TO_START, SCORE_TURNED, SCORE_SURELY_UPRIGHT = 0.6, 0.8, 0.
 # Detectors know heads within about 30 degrees of upright, and take some others for upright ones of a lower score.
 TURNS = [cmath.rect(1, eighth * math.pi / 4) for eighth in range(1, 8)]
 TURNED_PENALTY = 0.005  # settles a tie for the usual way up
-LEVEL_WITHIN, MOST_LEVELLINGS = math.radians(1.5), 12
+USUAL_TILT, LEVEL_WITHIN, MOST_LEVELLINGS = math.radians(6), math.radians(1.5), 12
 
 
 class Detector(Protocol):
@@ -62,7 +62,7 @@ class Face:
 
 
 def surroundings(image: np.ndarray, region: Similarity) -> Patch:
-    return Patch.cut(image, region.widened(REGION_SPAN), REGION_PIXELS)
+    return Patch.cut(image, region.widened(REGION_SPAN), REGION_PIXELS, rough=True)
 
 
 def faces_near(detector: Detector, image: np.ndarray, region: Similarity) -> list[Face]:
@@ -91,19 +91,34 @@ def faces_anywhere(
     """The faces that a quick search finds, and all down to `smallest` pixels, each confirmed up close.
 
     A face where a `known` one was is first tried at that one's angle. Detectors overlook some faces that lie on
-    their side, so if there are none, the picture is searched again after `turn` quarter turns.
+    their side, so the picture can be searched after `turn` quarter turns.
     """
+    regions = _proposals(detector, image, _sides(detector, image, smallest), turn)
+    return _confirmed(detector, image, regions, besides, known)
+
+
+def faces_overlooked(detector: Detector, image: np.ndarray, turn: int) -> list[Face]:
+    """The faces that a quick search misses: the smallest, or else those that show after `turn` quarter turns."""
+    coarsest, *finer = _sides(detector, image, 0)
+    small = _confirmed(detector, image, _proposals(detector, image, finer, 0))
+    return small or _confirmed(detector, image, _proposals(detector, image, [coarsest], turn))
+
+
+def _confirmed(
+    detector: Detector,
+    image: np.ndarray,
+    regions: list[Similarity],
+    besides: Face | None = None,
+    known: Sequence[Face] = (),
+) -> list[Face]:
     faces: list[Face] = []
 
     def is_new(region: Similarity) -> bool:
         return not any(found and overlap(region, found.region) for found in [besides, *faces])
 
-    for quarters in dict.fromkeys([0, turn]):
-        for region in _proposals(detector, image, smallest, quarters):
-            if is_new(region) and (face := _confirm(detector, image, region, known)) and is_new(face.region):
-                faces.append(face)
-        if faces:
-            break
+    for region in regions:
+        if is_new(region) and (face := _confirm(detector, image, region, known)) and is_new(face.region):
+            faces.append(face)
     return faces
 
 
@@ -112,13 +127,19 @@ def overlap(one: Similarity, other: Similarity) -> bool:
     return abs(one.shift - other.shift) < 0.5 * large and large < 1.8 * small
 
 
-def _proposals(detector: Detector, image: np.ndarray, smallest: float, quarters: int) -> list[Similarity]:
-    height, width = image.shape[:2]
-    longest = max(height, width)
+def _sides(detector: Detector, image: np.ndarray, smallest: float) -> list[float]:
+    """The sizes at which to search a picture."""
+    longest = max(image.shape[:2])
     finest = min(longest * detector.smallest_face / max(smallest, detector.smallest_face), FINEST_PIXELS)
     coarsest = min(longest, COARSEST_PIXELS)
+    return [coarsest, finest] if finest > 1.2 * coarsest else [coarsest]
+
+
+def _proposals(detector: Detector, image: np.ndarray, sides: list[float], quarters: int) -> list[Similarity]:
+    height, width = image.shape[:2]
+    longest = max(height, width)
     regions = []
-    for side in [coarsest, finest] if finest > 1.2 * coarsest else [coarsest]:
+    for side in sides:
         shrink = longest / side
         shape = max(1, round(width / shrink)), max(1, round(height / shrink))
         small = image
@@ -161,4 +182,5 @@ def _confirm(detector: Detector, image: np.ndarray, region: Similarity, known: S
 
 
 def _is_level(face: Face, before: Face) -> bool:
-    return abs(cmath.phase(face.pose.scale / before.pose.scale)) < LEVEL_WITHIN
+    turned = abs(cmath.phase(face.pose.scale / before.pose.scale))
+    return turned < LEVEL_WITHIN or max(turned, abs(cmath.phase(face.pose.scale))) < USUAL_TILT

@@ -79,8 +79,11 @@ class Patch:
     place: Similarity
 
     @classmethod
-    def cut(cls, image: np.ndarray, pose: Similarity, detail: float) -> "Patch":
-        """Copy what `pose` covers, halved for as long as `detail` pixels remain across it."""
+    def cut(cls, image: np.ndarray, pose: Similarity, detail: float, rough: bool = False) -> "Patch":
+        """Copy what `pose` covers, halved for as long as `detail` pixels remain across it.
+
+        A `rough` copy that is shrunk eightfold or more averages only a quarter of the pixels, which is much faster.
+        """
         halvings = max(0, math.floor(math.log2(abs(pose.scale) / detail)))
         halvings = min(halvings, min(image.shape[:2]).bit_length() - 1)
         step = 1 << halvings
@@ -93,7 +96,9 @@ class Patch:
 
         rows, columns = span(pose.shift.imag, image.shape[0]), span(pose.shift.real, image.shape[1])
         pixels = image[rows, columns]
-        for _ in range(halvings):
+        if rough := rough and halvings > 2:
+            pixels = cv2.resize(pixels, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_LINEAR)
+        for _ in range(halvings - 2 * rough):
             pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         corner = complex(columns.start, rows.start) + (step - 1) / 2 * (1 + 1j)
         return cls(pixels if halvings else pixels.copy(), Similarity(step, corner))

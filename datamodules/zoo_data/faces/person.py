@@ -31,8 +31,13 @@ class Person:
     def has_skin_of(self, face: Face) -> bool:
         return any(look.skin_change(face.look) < SAME_SKIN for look in [self.last.look, self._first, *self._looks])
 
+    def may_be(self, face: Face) -> bool:
+        return self.has_skin_of(face) or self.likeness(face) >= SAME_PERSON
+
     def remember(self, face: Face) -> None:
-        if _closest(face, [self._first, *self._looks]) < NOTHING_NEW:
+        looks = [self._first, *self._looks]
+        # The first test is the quick one: aligning two looks only makes them more alike.
+        if looks[-1].likeness_as_is(face.look) < NOTHING_NEW and _closest(face, looks) < NOTHING_NEW:
             self._looks.append(face.look)
         self.last = face
 
@@ -90,7 +95,7 @@ class Cast:
         """A lone face where the person is expected is theirs, unless there is evidence of someone else.
 
         A grimace changes a face's pattern and a lamp changes its colours, so neither is evidence by itself.
-        `recognise` has accepted the same pattern; this accepts the same colours.
+        This accepts the same colours, and `recognise` the same pattern.
         """
         if len(faces) != 1 or not self.person.has_skin_of(face := faces[0]) or self.is_someone_else(face):
             return None

@@ -3,11 +3,11 @@
 from itertools import chain
 
 from zoo_data.faces.detection import faces_anywhere
-from zoo_data.faces.person import SAME_PERSON
 from zoo_data.faces.survey import STEP_SECONDS, Candidate, Survey
 from zoo_data.video import Overview
 
 LEAD_SECONDS = 2 * STEP_SECONDS  # a smaller lead may come from which frames were looked at
+FEW_FRAMES = 50  # as quick to decode as the footage is to open again
 SMALLEST_RIVAL = 0.5  # of the first person's size: someone in the background is not the subject
 
 
@@ -56,12 +56,12 @@ def _is_decided(survey: Survey, first: Candidate, length: int) -> bool:
 
 def _stays(survey: Survey, first: Candidate, overview: Overview) -> bool:
     """Whether a few pictures from all over the footage make it needless to decode the rest twice."""
-    if not overview.length:
+    if overview.length / 2 - survey.frames_read < FEW_FRAMES:
         return False
     reached = own = others = 0
     for number, frame in overview.pictures(survey.frames_read):
         faces = faces_anywhere(survey.detector, frame.image, first.size / 1.5, known=[first.person.last])
-        if any(first.person.has_skin_of(face) or first.person.likeness(face) >= SAME_PERSON for face in faces):
+        if any(first.person.may_be(face) for face in faces):
             own += 1
         else:
             others += any(face.size >= SMALLEST_RIVAL * first.size for face in faces)

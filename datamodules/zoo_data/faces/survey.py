@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
+from zoo_data.faces.background import Background
+from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, faces_overlooked, overlap
 from zoo_data.faces.person import SAME_PERSON, Person
 from zoo_data.faces.tracking import HELD_PIXELS, continues
 from zoo_data.video import Frame
@@ -34,8 +35,11 @@ class Candidate:
 
     def standing(self, opening: float) -> float:
         """Size, discounted for coming late: a patient outranks a distant bystander, a visitor does not."""
-        lateness = max(self.arrival - opening - 1.2 * STEP_SECONDS, 0)
-        return self.size / (1 + 2 * lateness)
+        return _discounted(self.size, self.arrival - opening)
+
+
+def _discounted(size: float, lateness: float) -> float:
+    return size / (1 + 2 * max(lateness - 1.2 * STEP_SECONDS, 0))
 
 
 @dataclass
@@ -52,13 +56,16 @@ class Survey:
 
     def opening(self, pair: bool) -> list[Candidate]:
         """The people of the opening, which starts with the first face and, for a `pair`, waits for two."""
-        fine_due, fine_searches = 0.0, 0
+        fine_due, turn, background = 0.0, 1, Background()
         for frame in self._samples():
             smallest = min((one.person.last.size / 1.5 for one in self.candidates), default=math.inf)
-            faces = self._search(frame, smallest / 2 if pair else smallest)
+            if self.candidates or background.changed(frame) or frame.time >= fine_due:
+                faces = self._search(frame, smallest / 2 if pair else smallest)
+            else:
+                faces = []
             if not faces and frame.time >= fine_due:
-                faces = faces_anywhere(self.detector, frame.image, 0, turn=(1, -1)[fine_searches % 2])
-                fine_due, fine_searches = frame.time + FINE_SEARCH_SECONDS, fine_searches + 1
+                faces = faces_overlooked(self.detector, frame.image, turn)
+                fine_due, turn = frame.time + FINE_SEARCH_SECONDS, -turn
             for one, face in self._link(frame, faces).items():
                 one.faces[frame.time] = face
             lasting = [one for one in self.candidates if len(one.faces) > 1]
@@ -67,6 +74,8 @@ class Survey:
             self.opening_end = frame.time
             elapsed = frame.time - min((one.arrival for one in lasting), default=frame.time)
             self._due = frame.time + STEP_SECONDS * (1 if elapsed < 1 else 2)
+            if not pair and self._is_unbeatable(lasting, frame):
+                break
             if elapsed >= (WAIT_FOR_PAIR_SECONDS if pair and not first_pair(lasting) else OPENING_SECONDS):
                 break
         # What shows only once is most likely no face.
@@ -77,13 +86,21 @@ class Survey:
         for frame in self._samples():
             last = first.person.last
             there = [f for f in faces_near(self.detector, frame.image, last.region) if overlap(f.region, last.region)]
-            if not any(first.person.likeness(face) >= SAME_PERSON for face in there):
+            if not any(first.person.may_be(face) for face in there):
                 there = self._search(frame, first.size / 2)
             seen = self._link(frame, there)
             self._due = frame.time + 2 * STEP_SECONDS
             yield frame.time, list(seen)
             self.candidates.sort(key=lambda one: (one is first or one in seen, one.seconds), reverse=True)
             del self.candidates[4 * FACES_CONSIDERED :]
+
+    def _is_unbeatable(self, lasting: list[Candidate], frame: Frame) -> bool:
+        """Whether someone stands so high that even a face that fills the picture would now come too late."""
+        if not lasting or any(len(one.faces) == 1 and one.seen_at == frame.time for one in self.candidates):
+            return False
+        opening = min(one.arrival for one in lasting)
+        most = _discounted(min(frame.image.shape[:2]), self._due - opening)
+        return any(one.standing(opening) > most for one in lasting)
 
     def _samples(self) -> Iterator[Frame]:
         for frame in self.frames:
@@ -100,7 +117,9 @@ class Survey:
     def _link(self, frame: Frame, faces: list[Face]) -> dict[Candidate, Face]:
         """Give each face to its candidate, or to a new one."""
         free = sorted(faces, key=lambda face: -face.size)[:FACES_CONSIDERED]
-        claims = [(one.person.claim(face), one, face) for face in free for one in self.candidates]
+        pairs = [(one, face) for face in free for one in self.candidates]
+        plain = len(pairs) == 1 and _in_place(*pairs[0])  # saves comparing patterns, which is slow
+        claims = [(1 if plain else one.person.claim(face), one, face) for one, face in pairs]
         linked: dict[Candidate, Face] = {}
         for claim, one, face in sorted(claims, key=lambda entry: -entry[0]):
             if face in free and one not in linked and (claim >= SAME_PERSON or self._stayed(one, face)):
@@ -117,7 +136,7 @@ class Survey:
     def _stayed(self, one: Candidate, face: Face) -> bool:
         """Whether a face that does not look like the candidate is theirs all the same, as the tracker would find."""
         known = one.person.last
-        if overlap(known.region, face.region) and one.person.has_skin_of(face):
+        if _in_place(one, face):
             return True
         if one.seen_at != self._sampled_at:
             return False
@@ -125,6 +144,10 @@ class Survey:
             near = faces_near(self.detector, frame.image, known.region)
             known = next((found for found in near if continues(known, found)), known)
         return continues(known, face)
+
+
+def _in_place(one: Candidate, face: Face) -> bool:
+    return overlap(one.person.last.region, face.region) and one.person.has_skin_of(face)
 
 
 def first_pair(candidates: list[Candidate]) -> tuple[float, list[Candidate]] | None:

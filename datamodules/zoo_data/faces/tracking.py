@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Iterable, Iterator
 
+from zoo_data.faces.background import Background
 from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
 from zoo_data.faces.exposure import is_dark
 from zoo_data.faces.flags import Flag
@@ -43,6 +44,7 @@ class _Tracker:
         self.reviewed_at = -math.inf
         self.flags = dict.fromkeys(cast.others_at, Flag.OTHER_FACE)  # by time, until the frame is given out
         self.pixels = 0
+        self.background = Background()
 
     def step(self, frame: Frame) -> Iterator[Tracked]:
         self.pixels = self.pixels or frame.image.size // 3
@@ -93,7 +95,8 @@ class _Tracker:
         self.cast.person.remember(face)
         if is_dark(frame.image):
             self._flag(frame, Flag.DARK)
-        if frame.time > self.cast.searched_until:
+        # Nobody can have come into a picture that has not changed.
+        if frame.time > self.cast.searched_until and (self.background.changed(frame, face) or self.cast.others):
             others = faces_anywhere(self.detector, frame.image, besides=face, known=self.cast.last_faces())
             if self.cast.note_others(face, others):
                 self._flag(frame, Flag.OTHER_FACE)
@@ -105,11 +108,13 @@ class _Tracker:
         """The face that continues `known` in the frame next to it."""
         faces = faces_near(self.detector, frame.image, known.region)
         crowded = len(faces) > 1 or any(_close(known, other.last) for other in self.cast.others)
+        in_place = [face for face in faces if overlap(known.region, face.region)]
+        if not crowded and in_place and (_same_picture(known, in_place[0]) or self.cast.presume(in_place)):
+            return in_place[0]
         for face in sorted(faces, key=lambda face: abs(face.centre - known.centre)):
             if continues(known, face) and not (crowded and self.cast.is_someone_else(face)):
                 return face
-        in_place = [face for face in faces if overlap(known.region, face.region)]
-        return self.cast.recognise(faces) or self.cast.presume(in_place)
+        return self.cast.recognise(faces) or (self.cast.presume(in_place) if crowded else None)
 
     def _search_in_place(self, frame: Frame) -> Face | None:
         region = self.cast.person.last.region
@@ -126,11 +131,13 @@ class _Tracker:
         # Looking for small faces is slow, so it gets rarer as the gap grows.
         pause = min((frame.time - self.seen_at) / 4, FINE_SEARCH_SECONDS)
         smallest = math.inf
-        lying = round(cmath.phase(self.cast.person.last.pose.scale) / (math.pi / 2))
         if not self.visible and frame.time - self.searched_finely_at >= pause:
             self.searched_finely_at = frame.time
             smallest = min(self.cast.person.last.size / 2, max(frame.image.shape) / 50)
-        faces = faces_anywhere(self.detector, frame.image, smallest, known=self.cast.last_faces(), turn=lying)
+        known = self.cast.last_faces()
+        faces = faces_anywhere(self.detector, frame.image, smallest, known=known)
+        if not faces and (lying := round(cmath.phase(self.cast.person.last.pose.scale) / (math.pi / 2))):
+            faces = faces_anywhere(self.detector, frame.image, known=known, turn=lying)
         face = self.cast.recognise(faces)
         if face is None and self.visible and not self.cast.others:  # a cut or a jolt has moved the only face
             face = self.cast.presume(faces)
@@ -145,9 +152,13 @@ def continues(known: Face, face: Face) -> bool:
     """Whether two faces in neighbouring frames are one picture that has moved."""
     if not overlap(known.region, face.region):
         return False
-    motion = head_motion(known, face)
     # A passing hand or a blur spoils the detail, but hardly the colours.
-    return bool(motion and motion.match >= SAME_PICTURE) or known.look.tone_change(face.look) < SAME_TONES
+    return _same_picture(known, face) or known.look.tone_change(face.look) < SAME_TONES
+
+
+def _same_picture(known: Face, face: Face) -> bool:
+    motion = head_motion(known, face)
+    return bool(motion and motion.match >= SAME_PICTURE)
 
 
 def _close(one: Face, other: Face) -> bool:

@@ -31,14 +31,14 @@ class SoundPictures:
         self.format = container.format.name.split(",")[0]
         self.complete = self.format in COMPLETE_FORMATS and not holes
         self.stamps: list[float] = []  # of the packets that have given no picture yet
-        self.packets = 0
+        self.tick, self.packets = stream.time_base, 0
         self.suspect = False  # a packet was broken, or recordings were joined
         self.damaged_at: int | None = None  # how many packets had been read when the last damage began
 
     def seconds(self, piece: av.Packet | av.VideoFrame) -> float | None:
         # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
         ticks = piece.dts if self.format == "avi" else piece.pts
-        return None if ticks is None or not self.stream.time_base else float(ticks * self.stream.time_base)
+        return None if ticks is None or not self.tick else ticks * self.tick.numerator / self.tick.denominator
 
     def __iter__(self) -> Iterator[av.VideoFrame | None]:
         """None stands where pictures may be missing."""
