@@ -9,6 +9,7 @@ import pytest
 
 from data.clips import scene, write_video
 from zoo_data.faces import CropSettings, Flag, crop_footage
+from zoo_data.faces.geometry import pose_of, to_complex
 from zoo_data.video import read_frames
 
 pytestmark = pytest.mark.usefixtures("detector_weights")
@@ -118,7 +119,8 @@ def test_a_head_at_any_angle_is_cropped_upright(tmp_path, portraits, degrees):
         turn = cv2.getRotationMatrix2D((202, 202), angle, 0.8)
         cv2.imwrite(str(tmp_path / name), cv2.warpAffine(portraits[0], turn, (405, 405), borderValue=(120,) * 3))
     (upright,), (lying,) = crops(tmp_path / "a.png"), crops(tmp_path / "b.png")
-    assert alike(upright, lying) > 0.85
+    before, after = (np.angle(pose_of(to_complex(one.landmarks)).scale, deg=True) for one in (upright, lying))
+    assert abs((after - before + degrees + 180) % 360 - 180) < 8 and alike(upright, lying) > 0.75
 
 
 @pytest.mark.parametrize(("name", "original"), [("lie135", "w00_5"), ("tilt45", "w20_2")])

@@ -108,13 +108,19 @@ def test_damage_is_noticed_by_a_threaded_decoder(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "codec", "start", "end"),
-    [("a.mp4", "libx264", 0.001, 0.97), ("a.mkv", "libx264", 0.5, 1), ("a.avi", "mpeg4", 0.4, 0.6)],
-    ids=["nothing is left", "the end is lost", "later times are shifted"],
+    [("a.mkv", "libx264", 0.5, 1), ("a.avi", "mpeg4", 0.4, 0.6)],
+    ids=["the end is lost", "later times are shifted"],
 )
 def test_damage_after_which_frames_cannot_be_numbered_is_refused(tmp_path, name, codec, start, end):
     path = write_video(tmp_path / name, film(60), codec)
     overwrite(path, start, end)
     assert "corrupt" in refusal(path)
+
+
+def test_a_file_without_a_sound_frame_is_refused(tmp_path):
+    path = write_video(tmp_path / "a.mp4", film(), movflags="faststart")
+    overwrite(path, (path.read_bytes().index(b"mdat") + 5) / path.stat().st_size, 1)
+    assert "no frame can be decoded" in refusal(path)
 
 
 @pytest.mark.parametrize("broken", [0, 2, 4])

@@ -6,6 +6,8 @@ import pytest
 
 from data.clips import TileDetector, scene, tile, write_video
 from zoo.studies import fit_arguments, lightning, metrics, refusal, table
+from zoo_data.faces.detection import faces_anywhere
+from zoo_data.faces.yunet import YuNet
 from zoo_data.video import read_frames
 
 
@@ -54,15 +56,16 @@ def test_damage_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
 )
 def test_no_face_is_explained(run, tmp_path, tiles_as_faces, image, words):
     write_video(tmp_path / "a.mp4", [image] * 3)
-    assert words in refusal("predict", run, "a.mp4")
+    assert words in refusal("predict", run, "a.mp4", "--out", "out")
 
 
 def test_real_crops_and_tiny_faces_are_told_apart(run, real_data, detector_weights, tmp_path):
     portrait = cv2.imread(str(min(real_data.glob("london_faces/neutral/*.jpg"))))
-    cv2.imwrite("crop.png", cv2.resize(portrait[150:290, 140:265], (256, 256)))
+    (face,) = faces_anywhere(YuNet(), portrait)
+    cv2.imwrite("crop.png", face.pose.widened(0.8).from_pixels(48).sample(portrait, 48))
     cv2.imwrite("far.png", scene((portrait, 300, 200, 24), shape=(360, 640)))
-    assert "--face cropped" in refusal("predict", run, "crop.png")
-    assert "too small" in refusal("predict", run, "far.png")
+    assert "--face cropped" in refusal("predict", run, "crop.png", "--out", "out")
+    assert "too small" in refusal("predict", run, "far.png", "--out", "out")
 
 
 def test_the_hard_cases(run, real_data, detector_weights, tmp_path):

@@ -12,6 +12,7 @@ from zoo_data.video import Frame
 
 FACE_PIXELS = 64
 TINY_PIXELS = 24
+ENLARGED_PIXELS = 1120  # enlarged, a face that is too small to follow may still be told
 
 
 def causes(frames: Iterable[Frame], detector: Detector) -> Iterator[tuple[Frame, Flag]]:
@@ -31,10 +32,9 @@ def _cause(image: np.ndarray, detector: Detector) -> Flag:
         return Flag.FACE_TOO_SMALL
     # A detector needs room round a face.
     shrunk = cv2.resize(image, (FACE_PIXELS, FACE_PIXELS), interpolation=cv2.INTER_AREA)
-    framed = cv2.copyMakeBorder(brighten(shrunk), *[FACE_PIXELS // 2] * 4, cv2.BORDER_CONSTANT)
+    framed = np.pad(brighten(shrunk), [(FACE_PIXELS // 2,) * 2] * 2 + [(0, 0)])
     if any(min(row[2:4]) > FACE_PIXELS / 2 and row[14] >= SCORE_TO_START for row in detector(framed)):
         return Flag.FACE_FILLS_FRAME
-    # What is plainly a face is found up close, so a mere trace of one is all that can be left here.
-    scale = min(FINEST_PIXELS / longest, 1)
-    rows = detector(brighten(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)))
-    return Flag.FACE_TOO_SMALL if any(max(row[2:4]) < TINY_PIXELS for row in rows) else Flag.NONE
+    scale = min(ENLARGED_PIXELS / longest, 2) if longest < ENLARGED_PIXELS else min(FINEST_PIXELS / longest, 1)
+    rows = detector(cv2.resize(brighten(image), None, fx=scale, fy=scale))
+    return Flag.FACE_TOO_SMALL if any(max(row[2:4]) < 2 * TINY_PIXELS for row in rows) else Flag.NONE

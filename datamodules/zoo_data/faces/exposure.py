@@ -11,9 +11,11 @@ _LEVELS = np.arange(256)
 def brighten(image: np.ndarray) -> np.ndarray:
     """A uint8 colour picture, in any channel order, lifted towards a usual exposure. A bright one is returned as it is.
 
-    It works best on the part of a frame round the face, since that may be dark in a bright room.
+    A dark middle is enough, so it works best on a square round the face, which may be dark in a bright room.
     """
-    mean = sum(cv2.mean(image)) / 3
+    height, width = image.shape[:2]
+    middle = image[height // 3 : height - height // 3, width // 3 : width - width // 3]
+    mean = min(sum(cv2.mean(image)), sum(cv2.mean(middle))) / 3
     if mean >= MEAN_LEVEL:
         return image
     gain = min(MEAN_LEVEL * (255 - mean) / (max(mean, 1) * (255 - MEAN_LEVEL)), MOST_GAIN)
