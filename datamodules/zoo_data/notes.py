@@ -42,7 +42,7 @@ def why_no_face(crops: Crops, face: str) -> str:
         return "A face may be there, but too small to find. Film from closer, or at a higher resolution."
     if len(_frames(crops, Flag.DARK)):
         return "The picture is too dark to show one. Film with more light, or check the export."
-    return "Nobody seems to be there, or the face is hidden, turned away or far off. Check that this is the right recording."
+    return "Nobody seems to be there, or the face is hidden, turned away or far off. Check the recording."
 
 
 def _frames(crops: Crops, flag: Flag) -> np.ndarray:

@@ -68,7 +68,7 @@ EVERY_20 = {"g": "20", "sc_threshold": "0"}
     ("name", "codec", "codec_options"),
     [
         *((name, "libx264", EVERY_20) for name in ("a.mp4", "a.mkv", "a.flv", "a.ts")),
-        ("a.webm", "libvpx", EVERY_20),
+        ("a.webm", "libvpx", {"g": "20"}),
         ("a.mpg", "mpeg2video", {"g": "20", "bf": "2"}),
     ],
 )
