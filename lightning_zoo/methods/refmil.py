@@ -20,6 +20,7 @@ from zoo_data.errors import InputError
 from zoo_data.examples import Example, stacked_bags
 from zoo_data.labelled import Video
 
+FACE = Features("face")
 ROUNDS, FOLDS = 2, 3
 PENALTY_UNIT = 0.1
 # In spreads of calm frames' scores: up to the first a score reads as 0, and from the second as itself.
@@ -46,9 +47,9 @@ class RefMIL(SolvedMethod):
         flow: bool = False,
         smooth: bool = True,
         bounds: bool = True,
-        features: Features | None = None,
+        features: Features = FACE,
     ) -> None:
-        super().__init__(features or Features("face"))
+        super().__init__(features)
         if not self.features.reference or (flow and self.features.kind != "face"):
             raise InputError("refmil needs --model.features.reference true and, with --model.flow, the kind face.")
         self.penalty, self.flow, self.smooth, self.bounds = penalty, flow, smooth, bounds

@@ -47,7 +47,7 @@ MESH = np.dtype(
         ("roll", "<f4"),
     ]
 )
-NO_MESH = np.array((np.nan,) * len(MESH), MESH)
+NO_MESH = np.full((), np.nan, MESH)
 
 
 def mesh_of(points: np.ndarray) -> np.ndarray:
