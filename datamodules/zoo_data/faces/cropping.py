@@ -23,7 +23,7 @@ from zoo_data.faces.tracking import track
 from zoo_data.faces.yunet import YuNet
 from zoo_data.video import Frame, Overview, Reader, read_frames, require_reader
 
-CROP_VERSION = 8  # raise it with any change that alters crops, so that stored ones are made again
+CROP_VERSION = 9  # raise it with any change that alters crops, so that stored ones are made again
 PATCH_SPAN = 1.5  # in crop widths: room for smoothing to move the crop
 BLACK = 8  # compression leaves a black frame a few levels above 0
 

@@ -14,7 +14,7 @@ from zoo_data.video import Frame
 
 SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
 SAME_TONES = 0.08
-DETECT_SECONDS = 0.19  # in between, the head's motion carries a face that does not change
+DETECT_SECONDS = 0.29  # in between, the head's motion carries a face that does not change
 REVIEW_SECONDS = 1.0
 # In a gap most frames are only held, and looked at if the person turns up right after them.
 HELD_SECONDS, HELD_FRAMES, HELD_PIXELS = 0.3, 8, 40_000_000
