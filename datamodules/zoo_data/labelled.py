@@ -43,6 +43,7 @@ class Video:
     landmarks: FrameTable | None = None  # the corpus's own
     path: Path | None = None  # None for drawn footage
     known_calm: bool = False  # the user vouches for it, as the person's reference
+    distance: float = 0.0  # from a run's training footage; up to 1 is usual
 
     @classmethod
     def of(cls, recording: Recording, crops: Crops, fps: float | None, rating_covers: str | None = None) -> Self:

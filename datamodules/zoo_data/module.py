@@ -17,6 +17,7 @@ from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labels import Labelling
 from zoo_data.people import People, require_apart
+from zoo_data.store import Crops
 from zoo_data.task import BaseTask, Needs
 
 CROP_SIZES = range(16, 513)
@@ -49,6 +50,7 @@ class PeopleDataModule(LightningDataModule, ABC):
     synthetic: ClassVar[tuple[Any, Any]]  # the domains of SyntheticFaces that are the default target and source
     cohort: Cohort
     source_cohort: Cohort | None = None
+    trains_on_target = True
     trained_on: People
     chosen_on: People
     baseline: dict[str, float]  # the constant prediction, for each unit that is scored
@@ -109,6 +111,11 @@ class PeopleDataModule(LightningDataModule, ABC):
         require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)
         if validation_too:
             require_apart(self.cohort.people("val"), "validation", seen, where, self.distinct_people)
+
+    def footage_seen(self) -> list[tuple[str, Crops]]:
+        """The person and crops of each recording that trains or validates. A source counts only if it alone does."""
+        cohort = self.cohort if self.trains_on_target or not self.source_cohort else self.source_cohort
+        return [(r.subject, cohort.crops[r]) for r in cohort.recordings("train", "val") if r in cohort.crops]
 
     def require_divisible(self, processes: int) -> None:
         for option, size in self.shared_batches().items():

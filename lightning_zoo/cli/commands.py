@@ -54,6 +54,8 @@ def run_predict(arguments: list[str]) -> None:
     parser.add_argument("--fps", type=float, help="of folders of frames; by default that of the training data")
     parser.add_argument("--overlay", action="store_true", help="also write a video with the box, level and trace")
     parser.add_argument("--reference", metavar="VIDEO", help="a recording in which the same person is calm throughout")
+    help = "what to do with footage that is unlike the training footage; by default it gets no score"
+    parser.add_argument("--unfamiliar", choices=("withhold", "score"), default="withhold", help=help)
     known = parser.parse_intermixed_args(arguments)
     lightning_zoo.predict(
         known.run,
@@ -63,6 +65,7 @@ def run_predict(arguments: list[str]) -> None:
         fps=known.fps,
         overlay=known.overlay,
         reference=known.reference,
+        unfamiliar=known.unfamiliar,
     )
 
 

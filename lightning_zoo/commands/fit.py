@@ -104,6 +104,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
         if data.left_out:
             console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
     method.learn_features(data)
+    method.familiarity.fit(data.footage_seen())
     labels = [cohort.labels_digest() for cohort in (data.cohort, data.source_cohort) if cohort]
     return Record(method.entry.name, dict(method.hparams), task, data.baseline, data.trained_on, data.chosen_on, labels)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.folder import require_free
 from lightning_zoo.scoring.classes import FILES, classify
 from lightning_zoo.scoring.traces import trace_levels, trace_units
+from lightning_zoo.scoring.unfamiliar import too_unfamiliar, why_withheld
 from zoo_data.corpora import FeatureTable, Manifest
 from zoo_data.corpus import Recording
 from zoo_data.errors import InputError
@@ -30,8 +32,8 @@ MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 class SomeFailed(InputError):
     """Some videos got no score. `frames` holds the rows of all that could be read."""
 
-    def __init__(self, problems: list[str], frames: pd.DataFrame) -> None:
-        super().__init__(f"{len(problems)} video(s) got no score:{some_of(problems, 100)}")
+    def __init__(self, problems: list[str], frames: pd.DataFrame, advice: str = "") -> None:
+        super().__init__(f"{len(problems)} video(s) got no score:{some_of(problems, 100)}{advice}")
         self.frames = frames
 
 
@@ -43,6 +45,7 @@ def predict(
     fps: float | None = None,
     overlay: bool = False,
     reference: str | Path | None = None,
+    unfamiliar: Literal["withhold", "score"] = "withhold",
 ) -> pd.DataFrame:
     """Score every frame. Returns the rows of all the CSV files, with a `video` column in front.
 
@@ -56,7 +59,10 @@ def predict(
         fps: The rate of folders of frames. By default that of the training data.
         overlay: Also write each video with its box, level and trace.
         reference: A video, folder of frames or image in which the same person is calm throughout.
+        unfamiliar: What to do with footage that is far from the run's training footage.
     """
+    if unfamiliar not in ("withhold", "score"):
+        raise InputError(f"--unfamiliar is withhold or score, not {unfamiliar}.")
     if not videos or (overlay and not out) or (fps is not None and not 0 < fps < np.inf):
         raise InputError("Name at least one video, a positive --fps if any, and --out for an overlay.")
     method = Trained.open(Path(run)).method()
@@ -66,7 +72,7 @@ def predict(
     if reference is not None and not (isinstance(method, IntensityMethod) and method.takes_reference):
         raise InputError(
             f"This {method.entry.name} run does not compare frames with a calm face, so it cannot use --reference. "
-            "Leave that out, or train refmil."
+            "Leave that out, or train refmil or recipes/wsdaor.yaml."
         )
     if folder:
         require_free(folder, tuple(FILES.values()) if isinstance(method, Classifier) else ())
@@ -74,22 +80,27 @@ def predict(
     recordings = tuple(recording for given in videos for recording in _recordings(given, task, face, fps))
     calm = None if reference is None else _reference(reference, videos, recordings, task, face, fps)
     cropped = Cropped({}, []) if recordings[0].features is not None else crop_recordings(recordings, task.crop)
+    far = too_unfamiliar(method, cropped.crops)
+    withheld = far if unfamiliar == "withhold" else {}
+    crops = {recording: own for recording, own in cropped.crops.items() if recording not in withheld}
 
     if isinstance(method, Classifier):
-        takes, unfit = class_takes(recordings, cropped.crops, method.task)
+        takes, unfit = class_takes([own for own in recordings if own not in withheld], crops, method.task)
         cropped.problems.extend(unfit)
         rows, summary = classify(method, takes, folder) if takes else (pd.DataFrame(), [])
     elif isinstance(method, ActionUnits):
-        rows, summary = trace_units(method, cropped.crops, folder)
+        rows, summary = trace_units(method, crops, folder)
     else:
         assert isinstance(method, IntensityMethod)
-        rows, summary = trace_levels(method, cropped.crops, folder, overlay, calm)
+        rows, summary = trace_levels(method, crops, folder, overlay, calm)
     if folder and summary:
         made_up = " It has seen synthetic faces only." if task.synthetic else ""
         console().print("\n".join([f"{method.entry.name}: {task.describe()}.{made_up}", *summary, f"Files: {out}"]))
     _show_notes(cropped)
-    if cropped.problems:
-        raise SomeFailed(cropped.problems, rows)
+    if far and not withheld:
+        console(stderr=True).print(f"These scores could be far off:{some_of(list(far.values()))}")
+    if problems := [*cropped.problems, *withheld.values()]:
+        raise SomeFailed(problems, rows, f"\n{why_withheld(method)}" if withheld else "")
     return rows
 
 

@@ -19,6 +19,7 @@ from lightning_zoo.runs.mistakes import explain
 from lightning_zoo.runs.results import about, publish
 from lightning_zoo.scoring.classes import score_classes
 from lightning_zoo.scoring.intensity import score_levels
+from lightning_zoo.scoring.unfamiliar import describe_familiarity, familiarity_of
 from lightning_zoo.scoring.units import score_units
 from zoo_data.cohort import Cohort
 from zoo_data.corpora import FeatureTable, Manifest, SyntheticFaces
@@ -66,7 +67,12 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     if corpus.unmatched:
         console(stderr=True).print(f"Left out:{some_of(list(corpus.unmatched))}")
     if scores := _score(method, cohort, record.baseline, scale, labelling, out):
-        publish(metrics := about(method, corpus) | {"skipped": cohort.left_out} | scores, out)
+        metrics = about(method, corpus) | {"skipped": cohort.left_out} | scores
+        if familiarity := familiarity_of(method, cohort.crops):
+            metrics["familiarity"] = familiarity
+        publish(metrics, out)
+        if familiarity:
+            console().print(describe_familiarity(familiarity))
         console().print(f"\nFiles: {out}")
     if not scores or (cohort.problems and not corpus.expects_unusable):
         raise InputError(f"{len(cohort.problems)} recording(s) got no score:{some_of(cohort.problems)}")

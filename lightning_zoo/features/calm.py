@@ -19,10 +19,14 @@ SMOOTHED_SECONDS, LEAST_SMOOTHING = 0.08, 0.5
 # Frames of one video are much alike, so a video of this length or more counts as only this many observations.
 TELLING_SECONDS, OBSERVATIONS = 6.0, 1.5
 ODD_SHARE = 0.02  # of frames that may score anything, such as those of a covered face
+# Another camera or light shifts how every face looks. So beyond this distance from the training footage, the error of
+# looks is taken to grow by this power of it.
+FAMILIAR, DISTRUST = 0.85, 4
 # As shares of the highest level in training:
 LEVELS_TRIED = np.linspace(-0.5, 1.25, 176)
 CALM_BAND = 0.15
 QUANTILES = (np.arange(32) + 0.5) / 32
+LOOKS_ALONE = "looks alone"
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,13 @@ class Calm:
     doubt: float
     levels: list[np.ndarray]
     highest: float
+
+    def compared_with(self, videos: Sequence[Video]) -> str:
+        if any(video.known_calm for video in videos):
+            return "the reference"
+        if self.calmest()[1] > CALM_BAND * self.highest or sum(map(len, self.levels)) == 1:  # no frame is calm
+            return LOOKS_ALONE
+        return "the person's other videos" if len(videos) > 1 else "itself"
 
     def calmest(self) -> tuple[list[np.ndarray], float]:
         """A mark on each video's calmest rows, and the level that even those hold."""
@@ -54,16 +65,22 @@ def find_calm(fitted: Arrays, videos: Sequence[Video], rows: Sequence[np.ndarray
     known = [own for video, own in zip(videos, rows, strict=True) if video.known_calm]
     median = np.median(np.concatenate(known or rows), axis=0)
     rises = [smoothed(own @ fitted["rise"] - median @ fitted["rise"], fps) for own in rows]
-    level, doubt = (0.0, 0.0) if known else _level_of(median, rises, fitted, fps)
+    level, doubt = (0.0, 0.0) if known else _level_of(median, rises, fitted, fps, _distance_of(videos))
     face = median - np.float32(level) * fitted["change_per_level"]
     return Calm(face, doubt, [own + level for own in rises], float(fitted["highest"]))
 
 
-def _level_of(median: np.ndarray, rises: list[np.ndarray], fitted: Arrays, fps: float) -> tuple[float, float]:
+def _distance_of(videos: Sequence[Video]) -> float:
+    return float(np.median([video.distance for video in videos]))
+
+
+def _level_of(
+    median: np.ndarray, rises: list[np.ndarray], fitted: Arrays, fps: float, distance: float
+) -> tuple[float, float]:
     """The median and the spread of what the level of the median face could be."""
     levels = LEVELS_TRIED * fitted["highest"]
     looks = median @ fitted["looks"][:-1] + fitted["looks"][-1]
-    evidence = -0.5 * ((levels - looks) / fitted["looks_error"]) ** 2
+    evidence = -0.5 * ((levels - looks) / (fitted["looks_error"] * max(distance / FAMILIAR, 1) ** DISTRUST)) ** 2
     for own in rises:
         weight = OBSERVATIONS * min(len(own) / fps / TELLING_SECONDS, 1)
         evidence += weight * np.log(_how_usual(levels[:, None] + np.quantile(own, QUANTILES), fitted)).mean(axis=1)

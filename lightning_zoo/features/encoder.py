@@ -39,6 +39,10 @@ class Encoder(ABC):
     def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
         """For each of one person's videos, float32 (ticks with a face, dimensions). Labels play no part."""
 
+    def compared_with(self, fitted: Arrays, videos: Sequence[Video]) -> str:
+        """With a `reference`: where the calm face of one person's videos comes from."""
+        raise NotImplementedError
+
     @abstractmethod
     def describe(self, fitted: Arrays) -> str: ...
 

@@ -1,4 +1,4 @@
-"""The features called `face`: the shape of the landmarks and the texture of the skin, with equal weight."""
+"""The features called `face`: the shape of the landmarks and the texture of the skin."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from lightning_zoo.features.projection import Projection
 from zoo_data.faces.mesh import TWINS
 from zoo_data.labelled import Video
 
+MESH_WEIGHT = 0.5  # speech moves landmarks much as pain does, and texture less so
 NAMES = {"mesh": "landmarks", "hog": "texture", "flow": "flow"}
 
 
@@ -35,7 +36,8 @@ class FaceProjection(Encoder):
     def fit(self, videos: Sequence[Video]) -> Arrays:
         fitted: Arrays = {}
         for kind in self._kinds_for(videos):
-            fitted |= with_prefix(kind, self.parts[kind].fit(videos))
+            own = self.parts[kind].fit(videos)
+            fitted |= with_prefix(kind, own | {"spread": own["spread"] / (MESH_WEIGHT if kind == "mesh" else 1)})
         return fitted
 
     def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:

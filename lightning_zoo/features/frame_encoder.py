@@ -45,6 +45,9 @@ class FrameEncoder(Encoder):
     def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
         return self.encode_with_calm(fitted, videos)[0] if self.reference else self.projection.encode(fitted, videos)
 
+    def compared_with(self, fitted: Arrays, videos: Sequence[Video]) -> str:
+        return self.encode_with_calm(fitted, videos)[1].compared_with(videos)
+
     def encode_with_calm(self, fitted: Arrays, videos: Sequence[Video]) -> tuple[list[np.ndarray], Calm]:
         faces = self.projection.encode(fitted, videos)
         calm = find_calm(section(fitted, "calm"), videos, faces, self.task.fps)

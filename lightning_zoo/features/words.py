@@ -73,6 +73,10 @@ class FlowWords(Encoder):
             encoded.append(np.concatenate([self._nearest_words(fitted, flow + missed) for flow in flows]))
         return encoded
 
+    def compared_with(self, fitted: Arrays, videos: Sequence[Video]) -> str:
+        assert self.frames is not None
+        return self.frames.compared_with(fitted, videos)
+
     def _flows(self, video: Video, rows: np.ndarray, start: np.ndarray | None) -> Iterator[np.ndarray]:
         for part in chunks(rows):
             before = _images(video, np.maximum(part - 1, 0)) if start is None else start

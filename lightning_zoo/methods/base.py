@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from lightning import LightningModule
 
 from lightning_zoo.evaluation.metrics import Scores
+from lightning_zoo.features.familiarity import Familiarity
 from lightning_zoo.registry import Entry
 from zoo_data.module import PeopleDataModule
 from zoo_data.store import Crops
@@ -25,6 +26,7 @@ class Method(LightningModule, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
+        self.familiarity = Familiarity()
 
     def needs(self) -> Needs:
         return Needs(self.entry.name, self.entry.supervision)

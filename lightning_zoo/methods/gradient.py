@@ -48,10 +48,18 @@ class GradientMethod(Network, Optimised, IntensityMethod):
     def takes_reference(self) -> bool:
         return bool(self.feature_options)
 
+    def compared_with(self, videos: Sequence[Video]) -> str:
+        return self._feature_encoder.compared_with(self.backbone.fitted, videos)
+
+    @property
+    def _feature_encoder(self) -> FrameEncoder:
+        assert self.feature_options is not None
+        return FrameEncoder(self.feature_options, self.task)
+
     def learn_features(self, data: BagDataModule) -> None:
         if not self.feature_options:
             return
-        encoder = FrameEncoder(self.feature_options, self.task)
+        encoder = self._feature_encoder
         samplers = [sampler for sampler in (data.sampler, data.source_sampler) if sampler]
         # A source may measure something else, so it speaks only where the target has no labels.
         labelled = samplers[-1 if self.task.supervision == "none" else 0].videos
@@ -70,12 +78,11 @@ class GradientMethod(Network, Optimised, IntensityMethod):
             sampler.content = Encoded(self._rows)
 
     def _encode(self, videos: Sequence[Video]) -> dict[Video, np.ndarray]:
-        assert self.feature_options is not None
         if all(video in self._rows for video in videos):
             return {video: self._rows[video] for video in videos}
         videos = [video for video in videos if video.timeline.has_face.any()]
         with threadpool_limits(1):
-            rows = FrameEncoder(self.feature_options, self.task).encode(self.backbone.fitted, videos) if videos else []
+            rows = self._feature_encoder.encode(self.backbone.fitted, videos) if videos else []
         return {video: smoothed(own, self.task.fps) for video, own in zip(videos, rows, strict=True)}
 
     def score_videos(self, videos: Sequence[Video]) -> list[np.ndarray]:

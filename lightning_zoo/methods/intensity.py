@@ -37,6 +37,10 @@ class IntensityMethod(Method):
         """Whether a video that is `known_calm` sets the calm face for the person's others."""
         return False
 
+    def compared_with(self, videos: Sequence[Video]) -> str:
+        """Where the calm face of one person's videos comes from, if it `takes_reference`. They all show a face."""
+        raise NotImplementedError
+
     def to_labels(self, video: Video, levels: np.ndarray) -> np.ndarray:
         if not np.isfinite(levels[video.timeline.has_face]).all():
             raise InputError(f"{self.entry.name} has diverged: its scores are not numbers. Try a lower --model.lr.")

@@ -52,6 +52,9 @@ class EncodedMethod(IntensityMethod):
     def takes_reference(self) -> bool:
         return self.encoder.reference
 
+    def compared_with(self, videos: Sequence[Video]) -> str:
+        return self.encoder.compared_with(self.encoding, videos)
+
     def needs(self) -> Needs:
         return replace(super().needs(), all_at_once=True)
 

@@ -11,6 +11,7 @@ from lightning_zoo.evaluation.metrics import defined, scored_rows, summarise
 from lightning_zoo.evaluation.tables import DECIMALS, bag_table, frame_table
 from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.runs.folder import write_csv
+from lightning_zoo.scoring.unfamiliar import with_distances
 from zoo_data.labelled import Video
 from zoo_data.labels import LabelMeans
 from zoo_data.scale import Scale
@@ -28,7 +29,7 @@ def score_levels(
 ) -> dict[str, Any]:
     """Write predictions.csv and bags.csv, and return the scores. `scale` is None across different scales."""
     task = method.task
-    people = by_person([video.for_testing(task.supervision, task.window) for video in videos])
+    people = by_person([video.for_testing(task.supervision, task.window) for video in with_distances(method, videos)])
     with progress_bar() as bar:
         estimates = [each for own in bar.track(people, description="Scoring") for each in method.estimate_videos(own)]
     ordered = [video for own in people for video in own]

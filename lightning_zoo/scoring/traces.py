@@ -10,11 +10,13 @@ import pandas as pd
 
 from lightning_zoo.evaluation.bag_score import bag_score
 from lightning_zoo.evaluation.tables import DECIMALS
+from lightning_zoo.features.calm import LOOKS_ALONE
 from lightning_zoo.methods.action_units import ActionUnits
 from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.pictures.overlay import write_overlay
 from lightning_zoo.pictures.trace import plot_trace
 from lightning_zoo.runs.folder import write_text
+from lightning_zoo.scoring.unfamiliar import with_distances
 from zoo_data.corpus import Recording
 from zoo_data.labelled import Video
 from zoo_data.steps import by_person
@@ -70,12 +72,16 @@ def trace_levels(
 ) -> tuple[pd.DataFrame, list[str]]:
     """All rows, and a line about each video."""
     task, traces = method.task, Traces(out)
-    origins = {Video.of(recording, own, task.fps): recording for recording, own in crops.items()}
+    videos = with_distances(method, [Video.of(recording, own, task.fps) for recording, own in crops.items()])
+    origins = dict(zip(videos, crops, strict=True))
     with progress_bar() as bar:
-        for own in bar.track(by_person(list(origins)), description="Scoring"):
+        for own in bar.track(by_person(videos), description="Scoring"):
             calm = [replace(reference, subject=own[0].subject)] if reference else []
+            shown = [video for video in [*own, *calm] if video.timeline.has_face.any()]
+            basis = method.compared_with(shown) if out and shown and method.takes_reference else LOOKS_ALONE
             for video, scores in zip(own, method.estimate_videos([*own, *calm]), strict=False):
-                table, path = traces.add(origins[video], video.crops, scores, _levels(video, scores["prediction"]))
+                remark = _levels(video, scores["prediction"], basis)
+                table, path = traces.add(origins[video], video.crops, scores, remark)
                 if path:
                     plot_trace(table, task.scale, video.name, path.with_suffix(".trace.png"))
                 if path and overlay and video.path:
@@ -100,6 +106,8 @@ def trace_units(
     return traces.outcome()
 
 
-def _levels(video: Video, trace: np.ndarray) -> str:
-    seen = video.crops.has_face.any()
-    return f", mean {np.nanmean(trace):.2f}, sustained peak {bag_score(trace, video.times):.2f}" if seen else ""
+def _levels(video: Video, trace: np.ndarray, basis: str) -> str:
+    if not video.crops.has_face.any():
+        return ""
+    how = f"by {basis}" if basis == LOOKS_ALONE else f"compared with {basis}"
+    return f", mean {np.nanmean(trace):.2f}, sustained peak {bag_score(trace, video.times):.2f}, {how}"
