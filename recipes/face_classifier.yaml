@@ -1,9 +1,9 @@
-# ResNet-7 trained directly on the patients' labels, for a laptop.
+# A small network on landmarks and texture, trained directly on the patients' labels, for a laptop.
 model:
   class_path: face_classifier
   init_args:
     backbone: face
-    standardise: true
+    standardise: true  # for a backbone on pixels, as is the augmentation
     lr: 0.002
     weight_decay: 0.05
 data:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lightning_zoo.methods.base import Method
 from lightning_zoo.pictures.contact_sheet import MOST_RECORDINGS, write_contact_sheets
 from lightning_zoo.runs.folder import new_folder, require_free
 from lightning_zoo.runs.quiet import quiet_lightning
@@ -13,14 +14,17 @@ from lightning_zoo.runs.recipe import Recipe
 from zoo_data.bags import BagDataModule
 from zoo_data.corpus import Description
 from zoo_data.errors import InputError
+from zoo_data.faces.landmarker import read_model
 from zoo_data.labelled import Video
 from zoo_data.labels import require_on_scale
+from zoo_data.meshes import meshes_of
 from zoo_data.module import PeopleDataModule
 from zoo_data.opening import Cropped, crop_recordings, describe
-from zoo_data.terminal import console, some_of, spinner
+from zoo_data.store import Crops
+from zoo_data.terminal import console, progress_bar, some_of, spinner
 
 DESCRIPTION = (
-    "lightning prepare T | --config RECIPE: crop faces and fetch weights now, print what was found and write "
+    "lightning prepare T | --config RECIPE: crop faces, fetch weights and find landmarks now, print what was found and write "
     "contact sheets. T is a manifest or a reader. The options are those of fit."
 )
 LOW_COVERAGE = 0.9
@@ -42,13 +46,22 @@ def prepare(*arguments: str | Path) -> Path:
         require_on_scale(corpora["target"], scale)
     if data.source and recipe.model.needs().source:
         corpora["source"] = describe(data.source)
-    # All cropping comes before any sheet, which would bar the same command from carrying on after a crash.
+    # All this comes before any sheet, which would bar the same command from carrying on after a failure.
     cropped = {domain: crop_recordings(corpus.recordings, data.crop) for domain, corpus in corpora.items()}
-    failures = [line for name in corpora for line in _show(corpora[name], cropped[name], data, out / name)]
     recipe.model.fetch_weights(data.crop.size)
+    _find_landmarks([own for each in cropped.values() for own in each.crops.values()], recipe.model)
+    failures = [line for name in corpora for line in _show(corpora[name], cropped[name], data, out / name)]
     if failures:
         raise InputError(f"{len(failures)} recording(s) cannot be used:{some_of(failures)}")
     return out
+
+
+def _find_landmarks(crops: list[Crops], method: Method) -> None:
+    if needed := [own for own in crops if own.has_face.any() and method.needs_landmarks(own)]:
+        read_model()  # also if the store has them all, since new videos will need it
+        with progress_bar() as bar:
+            for own in bar.track(needed, description="Finding landmarks"):
+                meshes_of(own)
 
 
 def _show(corpus: Description, cropped: Cropped, data: PeopleDataModule, sheet_stem: Path) -> list[str]:

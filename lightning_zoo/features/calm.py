@@ -19,9 +19,10 @@ SMOOTHED_SECONDS, LEAST_SMOOTHING = 0.08, 0.5
 # Frames of one video are much alike, so a video of this length or more counts as only this many observations.
 TELLING_SECONDS, OBSERVATIONS = 6.0, 1.5
 ODD_SHARE = 0.02  # of frames that may score anything, such as those of a covered face
-# Another camera or light shifts how every face looks. So beyond this distance from the training footage, the error of
-# looks is taken to grow by this power of it.
-FAMILIAR, DISTRUST = 0.85, 4
+# Another camera or light shifts how every face looks. So beyond this distance from the training footage, trust moves
+# from looks to the other frames, by this power of the distance.
+FAMILIAR, DISTRUST = 0.9, 4
+TAIL = 0.05
 # As shares of the highest level in training:
 LEVELS_TRIED = np.linspace(-0.5, 1.25, 176)
 CALM_BAND = 0.15
@@ -31,13 +32,13 @@ LOOKS_ALONE = "looks alone"
 
 @dataclass(frozen=True)
 class Calm:
-    """`face` is the row of the calm face, and `doubt` the standard error of its level.
+    """`face` is the row of the calm face, and `doubt` says by how much all levels could be lower and higher.
 
     `levels` holds each video's rows on a simple linear scale from that face.
     """
 
     face: np.ndarray
-    doubt: float
+    doubt: np.ndarray
     levels: list[np.ndarray]
     highest: float
 
@@ -65,7 +66,7 @@ def find_calm(fitted: Arrays, videos: Sequence[Video], rows: Sequence[np.ndarray
     known = [own for video, own in zip(videos, rows, strict=True) if video.known_calm]
     median = np.median(np.concatenate(known or rows), axis=0)
     rises = [smoothed(own @ fitted["rise"] - median @ fitted["rise"], fps) for own in rows]
-    level, doubt = (0.0, 0.0) if known else _level_of(median, rises, fitted, fps, _distance_of(videos))
+    level, doubt = (0.0, np.zeros(2)) if known else _level_of(median, rises, fitted, fps, _distance_of(videos))
     face = median - np.float32(level) * fitted["change_per_level"]
     return Calm(face, doubt, [own + level for own in rises], float(fitted["highest"]))
 
@@ -76,18 +77,18 @@ def _distance_of(videos: Sequence[Video]) -> float:
 
 def _level_of(
     median: np.ndarray, rises: list[np.ndarray], fitted: Arrays, fps: float, distance: float
-) -> tuple[float, float]:
-    """The median and the spread of what the level of the median face could be."""
-    levels = LEVELS_TRIED * fitted["highest"]
+) -> tuple[float, np.ndarray]:
+    """The median of what the level of the median face could be, and how much lower and higher."""
+    levels, distrust = LEVELS_TRIED * fitted["highest"], max(distance / FAMILIAR, 1) ** DISTRUST
     looks = median @ fitted["looks"][:-1] + fitted["looks"][-1]
-    evidence = -0.5 * ((levels - looks) / (fitted["looks_error"] * max(distance / FAMILIAR, 1) ** DISTRUST)) ** 2
+    evidence = -0.5 * ((levels - looks) / (distrust * fitted["looks_error"])) ** 2
     for own in rises:
-        weight = OBSERVATIONS * min(len(own) / fps / TELLING_SECONDS, 1)
+        weight = OBSERVATIONS * min(distrust * len(own) / fps / TELLING_SECONDS, 1)
         evidence += weight * np.log(_how_usual(levels[:, None] + np.quantile(own, QUANTILES), fitted)).mean(axis=1)
     chances = np.exp(evidence - evidence.max())
-    chances /= chances.sum()
-    level = np.interp(0.5, chances.cumsum() - chances / 2, levels)
-    return float(level), float(np.sqrt(chances @ (levels - level) ** 2))
+    lowest, level, highest = np.interp([TAIL, 0.5, 1 - TAIL], (chances.cumsum() - chances / 2) / chances.sum(), levels)
+    # A frame's own noise blurs this too, but is no doubt about the calm face.
+    return float(level), (np.array([level - lowest, highest - level]) - fitted["noise"]).clip(0)
 
 
 def _how_usual(levels: np.ndarray, fitted: Arrays) -> np.ndarray:

@@ -11,7 +11,7 @@ from lightning_zoo.features.projection import Projection
 from zoo_data.faces.mesh import TWINS
 from zoo_data.labelled import Video
 
-MESH_WEIGHT = 0.5  # speech moves landmarks much as pain does, and texture less so
+MESH_WEIGHT = 0.3  # speech moves landmarks much as pain does, and texture less so
 NAMES = {"mesh": "landmarks", "hog": "texture", "flow": "flow"}
 
 

@@ -102,7 +102,7 @@ class RefMIL(SolvedMethod):
             {n: self.to_labels(video, own) for n, own in zip(names, levels[video], strict=True)} for video in videos
         ]
 
-    def _with_interval(self, rows: np.ndarray, doubt: float) -> list[np.ndarray]:
+    def _with_interval(self, rows: np.ndarray, doubt: np.ndarray) -> list[np.ndarray]:
         solution, top = self.solution, self.task.scale.levels - 1
         lower, upper = level_interval(solution["ranges"], self._linear(solution, rows), doubt, top)
         scores = self.score(solution, rows)

@@ -11,6 +11,7 @@ from lightning_zoo.methods.action_units import ActionUnits
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.face_classifier import FaceClassifier
 from lightning_zoo.methods.gradient import GradientMethod
+from lightning_zoo.methods.network import Network
 from lightning_zoo.methods.still_network import FaceClassifierNetwork
 from lightning_zoo.methods.svm_stage import SVMStage
 from zoo_data.batch import Clips
@@ -30,6 +31,11 @@ class Graph(nn.Module):
 
 
 def graph_of(method: Method) -> Graph:
+    if isinstance(method, Network) and method.feature_options:
+        raise InputError(
+            f"This run's backbone, {method.backbone_name}, reads features that are found outside the network, so "
+            "one file cannot hold it. Score with lightning predict, or train with a --model.backbone on pixels."
+        )
     if isinstance(method, GradientMethod):
         scale = method.task.scale
         return Graph(

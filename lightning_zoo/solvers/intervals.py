@@ -1,7 +1,6 @@
 """Which true levels could have given a score, judged by how unseen people's bags of each level scored."""
 
 import numpy as np
-from scipy.stats import norm
 
 COVERAGE = 0.9
 TAILS = np.array([1 - COVERAGE, 1 + COVERAGE]) / 2
@@ -31,15 +30,15 @@ def score_ranges(levels: np.ndarray, scores: np.ndarray, calm: np.ndarray, top: 
     return ranges
 
 
-def level_interval(ranges: np.ndarray, scores: np.ndarray, doubt: float, top: int) -> np.ndarray:
+def level_interval(ranges: np.ndarray, scores: np.ndarray, doubt: np.ndarray, top: int) -> np.ndarray:
     """(2, frames): the lowest and highest level whose range holds the score, and the score itself.
 
-    `doubt` is the spread of a further, independent error in each score. Without ranges, any level is possible.
+    `doubt` says how far down and up a further, independent error may reach. Without ranges, any level is possible.
     """
     if not ranges.size:
         return np.repeat([[0.0], [top]], len(scores), axis=1)
     low, high = np.minimum.accumulate(ranges[0, ::-1])[::-1], np.maximum.accumulate(ranges[1])
     grid, scored = np.linspace(0, top, GRID), scores.clip(0, top)
     gaps = np.array([scored - np.interp(scores, high, grid), np.interp(scores, low, grid) - scored]).clip(0)
-    below, above = np.hypot(gaps, norm.ppf(TAILS[1]) * doubt)
+    below, above = np.hypot(gaps, doubt[:, None])
     return np.array([scored - below, scored + above]).clip(0, top)
