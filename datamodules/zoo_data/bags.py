@@ -94,7 +94,8 @@ class BagDataModule(PeopleDataModule):
         if unlabelled and not self.source_cohort:
             raise InputError("--data.supervision none leaves no labels to learn from. Give a --data.source.")
 
-        self.trained_on = self.cohort.people("train") if self.trains_on_target else {}
+        learners = self.cohort.people("train", "val") if self.all_at_once else self.cohort.people("train")
+        self.trained_on = learners if self.trains_on_target else {}
         self.chosen_on = {} if unlabelled else self.cohort.people("val")
         if source := self.source_cohort:
             trained_on, chosen_on = source.people("train"), source.people("val")

@@ -124,7 +124,7 @@ def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, 
     if trainer.is_global_zero and folder.last.exists() and resume != folder.last:
         console().print(f"{folder.last} is damaged, so the run goes back to {resume.name if resume else 'its start'}.")
         folder.last.unlink()
-    if progress.trained:
+    if progress.trained or (resume and recipe.model.needs().all_at_once):  # whose only step precedes any checkpoint
         return progress.seconds
     recorder = Recorder(record, recipe.config.early_stopping.monitor, progress.seconds)
     trainer.callbacks.insert(0, recorder)  # type: ignore[attr-defined]

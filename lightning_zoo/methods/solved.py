@@ -11,7 +11,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
-from lightning_zoo.evaluation.metrics import table_scores
+from lightning_zoo.evaluation.metrics import Scores, table_scores
 from lightning_zoo.evaluation.tables import validation_table
 from lightning_zoo.features.encoder import Arrays, Encoder, Features
 from lightning_zoo.methods.intensity import IntensityMethod
@@ -27,19 +27,26 @@ Setting = dict[str, float | int | str]
 
 
 class EncodedMethod(IntensityMethod):
-    """A subclass makes an encoder, offers `solutions` and says how to `score` with one. Validation picks among them."""
+    """A subclass makes an encoder, offers `solutions` and says how to `score` with one.
+
+    Validation picks a setting, which is then solved again on the training and validation people together.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.encoding: Arrays = {}
         self.solution: Arrays = {}
         self.setting: Setting = {}
+        self.validated: Scores = {}  # of that setting, before the validation people joined
         # DDP refuses a module with nothing to train, and checkpoints count optimiser steps.
         self.placeholder = nn.Parameter(torch.zeros(()))
 
     @abstractmethod
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
-        """Fit the training people's examples, once for each setting that is worth trying."""
+        """Fit the examples, once for each setting that is worth trying.
+
+        Name a setting's values after the options that list them, so that the chosen one can be solved alone.
+        """
 
     @abstractmethod
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
@@ -73,11 +80,18 @@ class EncodedMethod(IntensityMethod):
         # Sums come out differently on other numbers of threads, and a solver magnifies that.
         with self._failing_together(), threadpool_limits(1), torch.autocast(self.device.type, enabled=False):
             if trainer.is_global_zero:
-                self._solve(everyone)
-        self.encoding, self.solution, self.setting = trainer.strategy.broadcast(
-            (self.encoding, self.solution, self.setting)
+                place = self._choose(everyone)
+                self._refit([*everyone.train, *everyone.val], place)
+        self.encoding, self.solution, self.setting, self.validated = trainer.strategy.broadcast(
+            (self.encoding, self.solution, self.setting, self.validated)
         )
         return 0 * self.placeholder
+
+    def validation_step(self, recordings: Sequence[Any], batch_idx: int) -> dict[str, list[Any]]:
+        return {"parts": []}  # the solution has seen these people by now
+
+    def validation_scores(self, parts: list[Any]) -> Scores:
+        return self.validated
 
     @contextmanager
     def _failing_together(self) -> Iterator[None]:
@@ -91,19 +105,48 @@ class EncodedMethod(IntensityMethod):
             if shared := self.trainer.strategy.broadcast(message, rank):
                 raise InputError(shared)
 
-    def _solve(self, everyone: Everyone) -> None:
+    def _choose(self, everyone: Everyone) -> int:
+        """Keep the best setting and its scores, and return its place among those tried."""
         self.encoding = self.encoder.fit(everyone.train)
         train, val = self._examples(everyone.train), self._examples(everyone.val)
-        videos, lowest = [example.video for example in val], np.inf
-        for setting, solution in self.solutions(train):
+        videos, lowest, best = [example.video for example in val], np.inf, 0
+        for place, (setting, solution) in enumerate(self.solutions(train)):
             traces = [self.to_labels(example.video, self._score(solution, example)) for example in val]
-            error = table_scores(validation_table(videos, traces, self.task), self.task.scale)["macro_mae"]
+            scores = table_scores(validation_table(videos, traces, self.task), self.task.scale)
+            error = scores["macro_mae"]
             assert error is not None
             if setting:
                 named = ", ".join(f"{name} {value}" for name, value in setting.items())
                 console(stderr=True).print(f"{named}: validation macro-MAE {error:.3f}")
             if error < lowest:
-                lowest, self.setting, self.solution = error, setting, solution
+                lowest, best, self.setting, self.validated = error, place, setting, scores
+        return best
+
+    def _refit(self, videos: Sequence[Video], place: int) -> None:
+        self.encoding = self.encoder.fit(videos)
+        with self._narrowed_to(self.setting):
+            # The place serves where a setting's values depend on the data, and so never come again.
+            for number, (setting, solution) in enumerate(self.solutions(self._examples(videos))):
+                if number <= place or setting == self.setting:
+                    self.solution = solution
+                if setting == self.setting:
+                    break
+
+    @contextmanager
+    def _narrowed_to(self, setting: Setting) -> Iterator[None]:
+        """Meanwhile each option that the setting names offers only that value. `smoothing` names `score_smoothing`."""
+        options = {name: getattr(self, name) for name in self.hparams if hasattr(self, name)}
+        lists = [name for name, own in options.items() if isinstance(own, list | tuple)]
+        narrowed: dict[str, Any] = {}
+        for words, value in setting.items():
+            key = words.lower().replace(" ", "_")
+            for name in [key] if key in options else [name for name in lists if name.endswith(f"_{key}")]:
+                narrowed[name] = [value] if name in lists else value
+        vars(self).update(narrowed)
+        try:
+            yield
+        finally:
+            vars(self).update({name: options[name] for name in narrowed})
 
     def _examples(self, videos: Sequence[Video]) -> list[Example]:
         return [

@@ -8,6 +8,7 @@ from lightning_zoo.runs.checkpoint import KEY, DamagedCheckpoint, making_sense_o
 from lightning_zoo.runs.folder import RunFolder
 from lightning_zoo.runs.record import Record
 from zoo_data.errors import InputError
+from zoo_data.people import merged
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,11 @@ class Progress:
         if not (self.checkpoint and self.record):
             return
         with making_sense_of(self.checkpoint):
-            earlier = Record.from_plain(self.record).to_plain()  # with the default of each field that it lacks
-        plain, keys = record.to_plain(), ("task", "trained_on", "chosen_on", "labels")
-        if any(earlier[key] != plain[key] for key in keys):
+            earlier = Record.from_plain(self.record)  # with the default of each field that it lacks
+        if _data_of(earlier) != _data_of(record):
             raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
+
+
+def _data_of(record: Record) -> tuple[object, ...]:
+    """The same before and after the validation people have joined training."""
+    return record.to_plain()["task"], merged(record.trained_on, record.chosen_on), record.chosen_on, record.labels
