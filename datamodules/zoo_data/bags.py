@@ -47,6 +47,9 @@ class BagDataModule(PeopleDataModule):
     """
 
     synthetic = ("target", "source")
+    sampler: Sampler | None
+    source_sampler: Sampler | None
+    validation_baseline: float  # the training median of the labels that validation is scored on
 
     def __init__(
         self,
@@ -132,12 +135,8 @@ class BagDataModule(PeopleDataModule):
         lengths = [len(bag.ticks) for video in self.training_videos for bag in video.bags]
         if lengths and np.median(lengths) > self.clip_length * self.clips_per_interval:
             self.clip_length = min(self.clip_length, self.interval_clip)
-        self.sampler = self.source_sampler = None
-        if self.trains_on_target and not self.all_at_once:
-            self.sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)
-            if self.labelling.label_means == "highest":
-                with spinner("Scouting long intervals"):
-                    self.sampler.scout()
+        self.sampler, self.source_sampler = self._target_sampler(scale), None
+        self.validation_baseline = self.baseline["bags" if self.supervision in ("window", "interval") else "frames"]
         if source := self.source_cohort:
             self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
             self.left_out += source.left_out
@@ -146,7 +145,9 @@ class BagDataModule(PeopleDataModule):
             own = source.corpus.scale or scale_of(labels, f"The source {source.corpus.name} has")
             rescaled = [video.rescaled(own, scale) for video in self._instructive(source_train, source, "training")]
             self.source_sampler = self._sampler(rescaled, scale, self.source_stride, 0)
-            val = [video.rescaled(own, scale) for video in source_val] or val
+            if source_val:
+                val = [video.rescaled(own, scale) for video in source_val]
+                self.validation_baseline = _median(np.concatenate([video.labels for video in rescaled]), scale)
 
         self.validation_videos = self._instructive(val, self.cohort, "validation")
         target = self.cohort.corpus
@@ -195,22 +196,50 @@ class BagDataModule(PeopleDataModule):
             raise InputError(f"No {role} person of {cohort.corpus.name} has a labelled face. Change the split.")
         return kept
 
+    def _target_sampler(self, scale: Scale) -> Sampler | None:
+        if not self.trains_on_target or self.all_at_once:
+            return None
+        sampler = self._sampler(self.training_videos, scale, self.stride, self.balance)
+        if self.labelling.label_means == "highest":
+            with spinner("Scouting long intervals"):
+                sampler.scout()
+        return sampler
+
     def _sampler(self, videos: list[Video], scale: Scale, stride: int, balance: float) -> Sampler:
         return Sampler(videos, scale, self.clip_length, stride, balance, self.clips_per_interval, self.augmentation)
+
+    def join_validation(self) -> None:
+        self.steps_per_epoch = self._epoch_steps()
+        joining, self.validation_videos = self.validation_videos, []
+        if self.supervision == "none":
+            source = self.source_sampler
+            assert source and self.source_cohort
+            self.source_sampler = self._sampler([*source.videos, *joining], source.scale, self.source_stride, 0)
+            self.trained_on = merged(self.trained_on, self.source_cohort.people("val"))
+        else:
+            self.training_videos = self.training_videos + joining
+            self.trained_on = merged(self.trained_on, self.cohort.people("val"))
+        if self.sampler:  # anew in either case, without the suspects of an earlier model
+            self.sampler = self._target_sampler(self.sampler.scale)
 
     def shared_batches(self) -> dict[str, int]:
         target = {"batch_size": self.batch_size} if self.trains_on_target and not self.all_at_once else {}
         return target | ({"source_batch_size": self.source_batch_size} if self.source_cohort else {})
 
+    def _domains(self) -> tuple[tuple[Sampler, int] | None, tuple[Sampler, int] | None]:
+        """The target's and the source's sampler, each with its batch size."""
+        target = (self.sampler, self.batch_size) if self.sampler else None
+        return target, (self.source_sampler, self.source_batch_size) if self.source_sampler else None
+
+    def _epoch_steps(self) -> int:
+        one_pass = min(sampler.draws_per_pass // size for sampler, size in filter(None, self._domains()))
+        return self.steps_per_epoch or max(one_pass, self.fewest_steps_per_epoch)
+
     def train_dataloader(self) -> TrainingSteps | Everyone:
         if self.all_at_once:
             return Everyone(self.training_videos, self.validation_videos)
         assert self.trainer is not None
-        target = (self.sampler, self.batch_size) if self.sampler else None
-        source = (self.source_sampler, self.source_batch_size) if self.source_sampler else None
-        one_pass = min(sampler.draws_per_pass // size for sampler, size in filter(None, [target, source]))
-        steps = self.steps_per_epoch or max(one_pass, self.fewest_steps_per_epoch)
-        return TrainingSteps(target, source, steps, self.seed, self.trainer)
+        return TrainingSteps(*self._domains(), self._epoch_steps(), self.seed, self.trainer)
 
     def val_dataloader(self) -> ValidationSteps:
         assert self.trainer is not None

@@ -97,7 +97,9 @@ class FaceCropDataModule(StillsDataModule):
         self._classes((take.subject, take.label) for take in self.train_takes + self.val_takes)
         commonest = Counter(take.label for take in self.train_takes + self.val_takes).most_common(1)[0][0]
         self.baseline = dict.fromkeys(("frames", "recordings", "subjects"), commonest)
-        if not self.needs.all_at_once:
+        if self.needs.all_at_once:  # an inner loop validates, so nobody need stay out
+            self.join_validation()
+        else:
             self._require_every_class(task)
             kind = TripletSampler if self.needs.triplets else StillSampler
             self.sampler = kind(self.train_takes, self.augmentation)

@@ -32,7 +32,7 @@ class PeopleDataModule(LightningDataModule, ABC):
         label_map: New values for labels, such as `{5: 4, 9: null}`. Null drops a label.
         positive: The text label that counts as 1. The other counts as 0.
         val: Validation people: a number, a share or a list. By default the corpus's own, else a fifth.
-        test: Test people, likewise. With none, they train too and there is no test score.
+        test: Test people, likewise. With none there is no test score, and the model is fitted on everyone in the end.
         split_seed: Seed for choosing those people. By default the run's seed.
         distinct_people: Equal names in two corpora are different people.
         skip_unusable: Go on without unreadable and faceless videos, and list them.
@@ -100,6 +100,10 @@ class PeopleDataModule(LightningDataModule, ABC):
     @abstractmethod
     def load(self) -> BaseTask:
         """Crop the faces, and get ready to train."""
+
+    @abstractmethod
+    def join_validation(self) -> None:
+        """From now on the validation people train too. An epoch keeps its steps, and so every schedule its course."""
 
     @abstractmethod
     def shared_batches(self) -> dict[str, int]:

@@ -8,6 +8,7 @@ from jsonargparse.typing import PositiveInt
 from zoo_data.corpus import Description
 from zoo_data.module import PeopleDataModule
 from zoo_data.opening import open_corpus
+from zoo_data.people import merged
 from zoo_data.steps import TrainingSteps, ValidationSteps
 from zoo_data.still_sampling import StillSampler
 from zoo_data.takes import Take
@@ -41,10 +42,19 @@ class StillsDataModule(PeopleDataModule):
     def shared_batches(self) -> dict[str, int]:
         return {} if self.needs.all_at_once else {"batch_size": self.batch_size}
 
+    def join_validation(self) -> None:
+        self.train_takes, self.val_takes = self.train_takes + self.val_takes, []
+        self.trained_on = merged(self.trained_on, self.cohort.people("val"))
+        if not self.needs.all_at_once:
+            self.steps_per_epoch = self._epoch_steps()
+            self.sampler = type(self.sampler)(self.train_takes, self.augmentation)
+
+    def _epoch_steps(self) -> int:
+        return self.steps_per_epoch or -(-len(self.sampler) // self.batch_size)
+
     def train_dataloader(self) -> TrainingSteps:
         assert self.trainer is not None
-        steps = self.steps_per_epoch or -(-len(self.sampler) // self.batch_size)
-        return TrainingSteps((self.sampler, self.batch_size), None, steps, self.seed, self.trainer)
+        return TrainingSteps((self.sampler, self.batch_size), None, self._epoch_steps(), self.seed, self.trainer)
 
     def val_dataloader(self) -> ValidationSteps:
         assert self.trainer is not None

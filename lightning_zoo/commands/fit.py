@@ -10,16 +10,19 @@ from typing import Any
 from lightning import Trainer, seed_everything
 
 from lightning_zoo.dashboard import write_run_report
+from lightning_zoo.evaluation.validation import Constant
 from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.runs import loggers
 from lightning_zoo.runs.callbacks import Recorder
 from lightning_zoo.runs.checkpoint import Trained, read_checkpoint, write_checkpoint
+from lightning_zoo.runs.constant import validation_constant
 from lightning_zoo.runs.folder import RunFolder, new_folder, read_recipe, write_json
 from lightning_zoo.runs.notebook import in_notebook, run_command
 from lightning_zoo.runs.quiet import quiet_lightning
 from lightning_zoo.runs.ranks import ending_together, join_first_process, launched_from_outside
 from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.runs.record import Record
+from lightning_zoo.runs.refit import refit
 from lightning_zoo.runs.results import SCORED_UNITS, about, publish
 from lightning_zoo.runs.resuming import Progress
 from lightning_zoo.runs.stage import units_stage
@@ -65,24 +68,29 @@ def _fit(*arguments: str | Path) -> tuple[Path, bool]:
     if trainer.is_global_zero:
         folder.require_usable(config)
 
-    record = _load(recipe, trainer, resuming=recipe.model.takes_steps and bool(Progress.of(folder).checkpoint))
+    method, data = recipe.model, recipe.datamodule
+    record, ancestor = _load(recipe, trainer, resuming=method.takes_steps and bool(Progress.of(folder).checkpoint))
+    constant = validation_constant(method, data, recipe.config.early_stopping.monitor)
     with folder.claimed(config) if trainer.is_global_zero else nullcontext():
         # Read again, since another process may have held the folder until now.
-        progress = Progress.of(folder) if recipe.model.takes_steps else Progress()
+        progress = Progress.of(folder) if method.takes_steps else Progress()
         progress.require_same_data(record, folder)
         if trainer.is_global_zero and recipe.config.trainer.logger is None:
             trainer.loggers = recipe.config_init.logging.loggers(folder.logs, record, config["data"])
         with loggers.closing(trainer.loggers):
             if trainer.is_global_zero:
-                write_json(folder.split, recipe.datamodule.cohort.split)
-            seconds = _train(recipe, trainer, record, folder, progress) if recipe.model.takes_steps else 0
+                write_json(folder.split, data.cohort.split)
+            with ending_together(trainer, folder.path):
+                seconds = _train(recipe, trainer, record, folder, progress, constant) if method.takes_steps else 0
+                if data.test == "none" and not method.needs().all_at_once:
+                    seconds = refit(recipe, record, ancestor, folder, seconds)
             if trainer.is_global_zero:
-                _conclude(recipe, trainer, record, folder, seconds)
+                _conclude(recipe, trainer, record, folder, seconds, constant)
     return folder.path, trainer.is_global_zero
 
 
-def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
-    """Check and crop the data, build the method, and say what both are."""
+def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> tuple[Record, Trained | None]:
+    """Check and crop the data, build the method, and say what both are. Also returns the run that it starts from."""
     method, data = recipe.model, recipe.datamodule
     with spinner("Reading labels and checking footage"):
         data.plan(method.needs())
@@ -97,15 +105,16 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> Record:
     if ancestor:
         ancestor.start(method)
     if trainer.is_global_zero:
-        people = ", ".join(f"{len(names)} {part}" for part, names in data.cohort.split.items())
+        counts = ", ".join(f"{len(names)} {part}" for part, names in data.cohort.split.items())
         source = f"Source: {task.source}." if task.source else "No source is used, so there is no adaptation."
-        console().print(f"Target: {task.target} ({people} people), {task.describe()}.")
+        console().print(f"Target: {task.target} ({counts} people), {task.describe()}.")
         console().print("\n".join([source, *data.remarks]))
         if data.left_out:
             console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
     method.learn_features(data)
     labels = [cohort.labels_digest() for cohort in (data.cohort, data.source_cohort) if cohort]
-    return Record(method.entry.name, dict(method.hparams), task, data.baseline, data.trained_on, data.chosen_on, labels)
+    people = data.trained_on, data.chosen_on
+    return Record(method.entry.name, dict(method.hparams), task, data.baseline, *people, labels), ancestor
 
 
 def _ancestor(run: Path, data: PeopleDataModule) -> Trained:
@@ -118,7 +127,9 @@ def _ancestor(run: Path, data: PeopleDataModule) -> Trained:
     return ancestor
 
 
-def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, progress: Progress) -> float:
+def _train(
+    recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, progress: Progress, constant: Constant | None
+) -> float:
     """Returns the seconds of training, those before a resume too."""
     resume = progress.checkpoint
     if trainer.is_global_zero and folder.last.exists() and resume != folder.last:
@@ -126,23 +137,26 @@ def _train(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, 
         folder.last.unlink()
     if progress.trained or (resume and recipe.model.needs().all_at_once):  # whose only step precedes any checkpoint
         return progress.seconds
-    recorder = Recorder(record, recipe.config.early_stopping.monitor, progress.seconds)
+    recorder = Recorder(record, recipe.config.early_stopping.monitor, progress.seconds, constant)
     trainer.callbacks.insert(0, recorder)  # type: ignore[attr-defined]
     if trainer.is_global_zero:
         console().print(f"{'Resuming' if resume else 'Training in'} {folder.path}")
-    with ending_together(trainer, folder.path):
-        trainer.fit(recipe.model, datamodule=recipe.datamodule, ckpt_path=resume)
+    trainer.fit(recipe.model, datamodule=recipe.datamodule, ckpt_path=resume)
     recorder.trained = True
     trainer.save_checkpoint(folder.last, weights_only=False)
     return time.perf_counter() - recorder.began
 
 
-def _conclude(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, seconds: float) -> None:
+def _conclude(
+    recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolder, seconds: float, constant: Constant | None
+) -> None:
     data, stepped = recipe.datamodule, recipe.model.takes_steps
+    folder.refit.unlink(missing_ok=True)
     if stepped and not folder.best.exists():  # stopped before the first validation
         write_checkpoint(read_checkpoint(folder.last), folder.best)
     as_stored = Record.from_plain(record.to_plain())
-    trained = Trained.open(folder.best) if stepped else Trained(folder.best, as_stored, recipe.model.state_dict())
+    untrained = Trained(folder.best, as_stored, recipe.model.state_dict(), constant=constant)
+    trained = Trained.open(folder.best) if stepped else untrained
     method = trained.method(trainer.strategy.root_device)
     if isinstance(method, SolvedClassifier) and isinstance(data, FaceCropDataModule):
         began = time.perf_counter()
@@ -153,9 +167,12 @@ def _conclude(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolde
 
     stopping = recipe.config.early_stopping
     score = None if math.isnan(trained.score) else trained.score
+    validation = {"monitor": stopping.monitor, "mode": stopping.mode, "score": score}
+    if trained.constant:
+        validation |= {"constant": trained.constant.score, "beats_constant": not trained.warning}
     metrics: dict[str, Any] = about(method, data.cohort.corpus) | {
         "training_seconds": round(seconds, 1),
-        "validation": {"monitor": stopping.monitor, "mode": stopping.mode, "score": score},
+        "validation": validation,
         "skipped": data.left_out,
     }
     metrics |= score_test_people(method, recipe, folder.path)
@@ -169,3 +186,5 @@ def _conclude(recipe: Recipe, trainer: Trainer, record: Record, folder: RunFolde
         logger.log_metrics(scores, trainer.global_step)
         logger.save()
     publish(metrics, folder.path)
+    if trained.warning:
+        console().print(f"\n{trained.warning}", style="bold")

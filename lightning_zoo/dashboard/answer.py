@@ -128,8 +128,10 @@ def cautions(board: Board, arms: Sequence[Arm]) -> Iterator[str]:
     for arm in arms:
         if arm.unfinished:
             yield f"{arm.name} is incomplete ({arm.unfinished}) and is not ranked."
+        yield from _against_constant(arm)
         if skipped := max((run.skipped for run in arm.runs), default=0):
-            yield f"{arm.name} left out {counted(skipped, 'unusable file')}, which its metrics.json lists."
+            what = counted(skipped, "file or stretch", "files or stretches")
+            yield f"{arm.name} left out {what} that it could not use. Its metrics.json says which, and why."
     if not (exam := board.exam):
         return
     if len(exam.groups) == 1:
@@ -142,6 +144,14 @@ def cautions(board: Board, arms: Sequence[Arm]) -> Iterator[str]:
         yield "There are no frame labels, so the runs are scored by bag: one label for a video or interval."
     if len({sum(map(len, map(exam.scored, row.passes))) / len(row.passes) for row in board.arms if row.passes}) > 1:
         yield "The arms found faces in different frames, and each is scored on those that it found."
+
+
+def _against_constant(arm: Arm) -> list[str]:
+    warnings = [warning for run in arm.runs if (warning := run.warning(arm.name))]
+    if not warnings or len(arm.runs) == 1:
+        return warnings
+    share = f"{len(warnings)} of its {len(arm.runs)} runs"
+    return [f"{arm.name} does not beat a constant answer on the validation people in {share}."]
 
 
 def caption(board: Board, arms: Sequence[Arm]) -> str:

@@ -13,6 +13,7 @@ import pandas as pd
 from lightning_zoo.dashboard.text import without_folders
 from lightning_zoo.evaluation.class_metrics import score_columns
 from lightning_zoo.evaluation.metrics import defined
+from lightning_zoo.evaluation.validation import Constant
 from lightning_zoo.runs.folder import FORMAT, FORMULA_STARTS, READABLE_FORMATS
 from zoo_data.errors import InputError, unknown_format
 from zoo_data.scale import Scale
@@ -98,6 +99,8 @@ class Run:
             self.training_seconds = _number(metrics.get("training_seconds"))
             validation = metrics.get("validation") or {}
             self.monitor, self.validation = str(validation.get("monitor", "")), _number(validation.get("score"))
+            known = validation.get("constant") is not None
+            self.validation_constant = Constant(self.monitor, float(validation["constant"])) if known else None
             self.classes = tuple(float(value) for value in metrics["classes"]) if self.kind == "classes" else ()
             names = {"frames", *(level.name for level in LEVELS[self.kind])}
             scored = {name: own for name, own in metrics.items() if name in names}
@@ -112,6 +115,11 @@ class Run:
             self.scale = _scale(metrics["scale"]) if on_own_scale else None
         tested = scored or "people" in metrics
         self.tables = {level.name: self._table(level, counts) for level in LEVELS[self.kind]} if tested else {}
+
+    def warning(self, name: str) -> str | None:
+        """If it is known not to beat a constant on its validation people."""
+        score = np.nan if self.validation is None else self.validation
+        return self.validation_constant.warning(score, name) if self.validation_constant else None
 
     def _table(self, level: Level, counts: dict[str, int]) -> pd.DataFrame:
         path = self.folder / level.file

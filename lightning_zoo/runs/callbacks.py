@@ -1,6 +1,7 @@
 """The work round a method's training that every method shares."""
 
 import time
+from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import EarlyStopping, ProgressBar
 
+from lightning_zoo.evaluation.validation import Constant
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.runs.checkpoint import KEY
@@ -96,8 +98,8 @@ class StepSeeds(Callback):
 class Recorder(Callback):
     """Puts the run's record into every checkpoint, with its validation score and the seconds of training so far."""
 
-    def __init__(self, record: Record, monitor: str, earlier_seconds: float) -> None:
-        self.plain, self.monitor = record.to_plain(), monitor
+    def __init__(self, record: Record, monitor: str, earlier_seconds: float, constant: Constant | None = None) -> None:
+        self.plain, self.monitor, self.constant = record.to_plain(), monitor, constant
         self.began = time.perf_counter() - earlier_seconds
         self.trained = False
 
@@ -108,6 +110,8 @@ class Recorder(Callback):
         checkpoint["trained"] = self.trained or trainer.should_stop
         checkpoint["seconds"] = time.perf_counter() - self.began
         checkpoint["score"] = float(trainer.callback_metrics.get(self.monitor, np.nan))
+        validated = self.monitor in trainer.callback_metrics
+        checkpoint["constant"] = asdict(self.constant) if self.constant and validated else None
 
 
 class TrainingBar(ProgressBar):

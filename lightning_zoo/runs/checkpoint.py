@@ -6,13 +6,14 @@ import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 
 from lightning_zoo.devices import default_device
+from lightning_zoo.evaluation.validation import Constant
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.solved import SolvedMethod
 from lightning_zoo.nn.downloads import without_downloads
@@ -86,6 +87,13 @@ class Trained:
     record: Record
     weights: dict[str, Any]
     score: float = math.nan  # in validation
+    constant: Constant | None = None  # what that score had to beat, where it is known
+    refitted: bool = False  # by gradient, with the validation people, after that score was taken
+
+    @property
+    def warning(self) -> str | None:
+        """What to tell its user, if the run is known not to beat a constant on its validation people."""
+        return self.constant.warning(self.score) if self.constant else None
 
     @classmethod
     def open(cls, run: Path) -> Self:
@@ -95,11 +103,14 @@ class Trained:
             raise InputError(f"{run} is not a trained run: {path} is missing. Name a folder that fit has written.")
         checkpoint = read_checkpoint(path)
         with making_sense_of(path):
-            return cls(path, Record.from_plain(checkpoint[KEY]), checkpoint["state_dict"], float(checkpoint["score"]))
+            record, score = Record.from_plain(checkpoint[KEY]), float(checkpoint["score"])
+            constant = Constant(**plain) if (plain := checkpoint.get("constant")) else None
+            return cls(path, record, checkpoint["state_dict"], score, constant, bool(checkpoint.get("refitted")))
 
     def save(self, seconds: float) -> None:
         """For a method that has nothing left to train."""
         saved = {KEY: self.record.to_plain(), "state_dict": self.weights, "score": self.score}
+        saved |= {"constant": asdict(self.constant) if self.constant else None, "refitted": self.refitted}
         write_checkpoint(saved | {"seconds": seconds, "trained": True}, self.path)
 
     def method(self, device: torch.device | None = None) -> Method:

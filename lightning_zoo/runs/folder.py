@@ -94,6 +94,7 @@ class RunFolder:
         self.metrics = self.path / "metrics.json"
         self.checkpoints, self.logs = self.path / "checkpoints", self.path / "logs"
         self.best, self.last = self.checkpoints / "best.ckpt", self.checkpoints / "last.ckpt"
+        self.refit = self.checkpoints / "refit.ckpt"  # only while a final model is being trained
 
     def require_usable(self, config: dict[str, Any]) -> None:
         """Pass a new folder, or an unfinished one with these very settings."""

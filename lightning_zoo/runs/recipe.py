@@ -14,6 +14,7 @@ from jsonargparse.typing import Path as ParsedPath
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf.errors import OmegaConfBaseException
 
+from lightning_zoo.evaluation.validation import better
 from lightning_zoo.methods.base import Method
 from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.methods.still_network import StillNetwork
@@ -130,11 +131,6 @@ class Recipe(LightningCLI):
             if isinstance(reader := plain["data"][domain], dict):
                 reader["class_path"] = reader["class_path"].rpartition(".")[2]
         return plain
-
-
-def better(monitor: str) -> str:
-    """Which way a score improves."""
-    return "min" if monitor.endswith(("mae", "loss", "eer")) else "max"
 
 
 def known_to(stored: Any, settings: Any) -> Any:

@@ -13,10 +13,11 @@ from lightning.pytorch.plugins import TorchCheckpointIO, TorchSyncBatchNorm
 from lightning.pytorch.strategies import DDPStrategy
 
 from lightning_zoo.devices import cuda_works, gpu_fault
+from lightning_zoo.evaluation.validation import better
 from lightning_zoo.runs.callbacks import InLastStage, StepSeeds, SuspectSearch, TrainingBar, Validation
 from lightning_zoo.runs.checkpoint import read_checkpoint, write_checkpoint
 from lightning_zoo.runs.folder import RunFolder
-from lightning_zoo.runs.recipe import Recipe, better
+from lightning_zoo.runs.recipe import Recipe
 from zoo_data.bags import BagDataModule
 from zoo_data.errors import InputError
 
@@ -55,7 +56,7 @@ class SyncBatchNorms(TorchSyncBatchNorm):
         return convert_sync_batchnorm(model)
 
 
-def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
+def make_trainer(recipe: Recipe, folder: RunFolder, **overrides: Any) -> Trainer:
     settings, stopping = recipe.config.trainer, recipe.config.early_stopping
     _require_supported(settings, stopping, recipe.model.monitors)
     at_once = recipe.model.needs().all_at_once
@@ -81,7 +82,7 @@ def make_trainer(recipe: Recipe, folder: RunFolder) -> Trainer:
     if at_once:
         chosen["max_epochs"] = 1
     try:
-        trainer = recipe.instantiate_trainer(**chosen, **_for_hardware(settings))
+        trainer = recipe.instantiate_trainer(**chosen | overrides, **_for_hardware(settings))
     except (MisconfigurationException, ValueError) as error:
         raise InputError(f"The --trainer options do not work: {error}") from None
     trainer.strategy.checkpoint_io = WholeCheckpoints()

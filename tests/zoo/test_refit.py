@@ -1,15 +1,29 @@
 """After validation has chosen, its people train too."""
 
+import signal
+
 import pytest
 
 from lightning_zoo.methods.bormir import BORMIR
 from lightning_zoo.methods.eigenimage import Eigenimage
 from lightning_zoo.methods.milboost import MILBoost
 from lightning_zoo.methods.mir import MIR
-from zoo.studies import checkpoint, fit, metrics, refusal, same_weights, table
+from lightning_zoo.methods.optimised import Optimised
+from zoo.clinics import fit_stills, stills_arguments
+from zoo.processes import Command, before_writing, kill, needs_linux
+from zoo.studies import checkpoint, fit, fit_arguments, metrics, refusal, same_weights, table
+from zoo_data.sampling import Sampler
 
 MIR_RECIPE = "recipes/mir.yaml"
 ONE_SETTING = ("--model.sharpness", "[5]", "--model.penalty", "[0.1]")
+FINAL = ("--data.test", "none")
+EVERYONE = [f"w{number}" for number in range(6)]
+# The latest epoch is the best, whatever the tiny network has learnt.
+IMPROVING = """
+from lightning_zoo.methods.wsdaor import WSDAOR
+
+WSDAOR.validation_scores = lambda self, parts: dict.fromkeys(self.monitors, 1 / self.global_step)
+"""
 
 
 def trained_on(run):
@@ -62,3 +76,94 @@ def test_only_the_chosen_setting_is_solved_again(ward, tmp_path, monkeypatch, me
     assert second - first == {"w3"} and len(tried) > 1
     # Boosting passes through its earlier rounds anyway.
     assert (again[-1:] if method is MILBoost else again) == [chosen]
+
+
+@needs_linux
+def test_a_solved_run_that_is_killed_keeps_its_honest_score(ward, tmp_path):
+    options = ("--data.target", ward, *ONE_SETTING)
+    arguments = fit_arguments(run := tmp_path / "run", *options, recipe=MIR_RECIPE)
+    assert Command(*arguments, setup=before_writing("last.ckpt", kill)).wait().status == -signal.SIGKILL
+    unbroken = fit(tmp_path / "unbroken", *options, recipe=MIR_RECIPE)
+    assert same_weights(fit(run, *options, recipe=MIR_RECIPE), unbroken)
+    assert metrics(run)["validation"] == metrics(unbroken)["validation"]
+
+
+def test_a_final_network_repeats_the_schedule_up_to_the_chosen_step(ward, tmp_path, monkeypatch):
+    rates, people, step, load = {}, {}, Optimised.training_step, Sampler.load
+
+    def watched_step(self, *arguments):
+        rates.setdefault(self, []).append(self.optimizers().param_groups[0]["lr"])
+        return step(self, *arguments)
+
+    def watched_load(self, draws):
+        people[self] = sorted({video.subject for video in self.videos})
+        return load(self, draws)
+
+    monkeypatch.setattr(Optimised, "training_step", watched_step)
+    monkeypatch.setattr(Sampler, "load", watched_load)
+    # With the default length of an epoch, which would grow with the people.
+    options = ("--data.steps_per_epoch", "null", "--data.fewest_steps_per_epoch", 1, "--data.batch_size", 8)
+    options += ("--trainer.max_epochs", 9, "--early_stopping.patience", 1, "--model.lr", 0.1)
+    run = fit(tmp_path / "run", "--data.target", ward, *FINAL, *options)
+
+    curve = table(run / "logs/version_0/metrics.csv").dropna(subset="val/macro_mae")
+    chosen, (first, second) = curve.loc[curve["val/macro_mae"].idxmin()], rates.values()
+    assert len(first) > len(second) == chosen["step"] + 1 == checkpoint(run)["global_step"]
+    assert second == first[: len(second)]
+    assert metrics(run)["validation"]["score"] == pytest.approx(chosen["val/macro_mae"])
+    assert list(people.values()) == [[name for name in EVERYONE if name != "w3"], EVERYONE]
+    assert trained_on(run) == EVERYONE
+    assert sorted(path.name for path in (run / "checkpoints").iterdir()) == ["best.ckpt", "last.ckpt"]
+
+
+def test_without_target_labels_the_sources_validation_people_join(ward, studio, tmp_path):
+    run = fit(tmp_path / "run", "--data.target", ward, "--data.source", studio, "--data.supervision", "none", *FINAL)
+    assert trained_on(run) == ["s0", "s1", "s2", "w0", "w1", "w2", "w4", "w5"]
+    assert len(checkpoint(run, "last")["lightning_zoo"]["trained_on"]) == 7
+
+
+@pytest.mark.parametrize("recipe", ["scn", "cnn_lstm"])
+def test_a_network_with_stages_has_a_final_model(ward, tmp_path, recipe):
+    run = fit(tmp_path / "run", "--data.target", ward, *FINAL, recipe=f"recipes/{recipe}.yaml")
+    assert trained_on(run) == EVERYONE and not same_weights_as_last(run)
+
+
+def same_weights_as_last(run):
+    best, last = (checkpoint(run, name)["state_dict"] for name in ("best", "last"))
+    return all(best[name].equal(last[name]) for name in best if name.endswith("weight"))
+
+
+@pytest.mark.parametrize("recipe", ["face_classifier", "triplet", "dynamics"])
+def test_a_final_classifier_is_fitted_on_everyone(clinic, tmp_path, recipe):
+    run = fit_stills(tmp_path / "run", "--data.target", clinic, *FINAL, recipe=f"recipes/{recipe}.yaml")
+    assert set(trained_on(run)) == {f"p{number}" for number in range(14)}
+    assert recipe == "dynamics" or not same_weights_as_last(run)
+
+
+def test_a_final_models_validation_people_cannot_validate_its_heir(coded, tmp_path):
+    options, recipe = ("--data.target", coded, *FINAL, "--model.backbone", "resnet7"), "recipes/action_units.yaml"
+    run = fit_stills(tmp_path / "run", *options, recipe=recipe)
+    assert trained_on(run) == ["u0", "u1", "u2", "u3", "u4"]
+    heir = stills_arguments(tmp_path / "heir", *options, "--model.init_from", run, recipe=recipe)
+    assert "held out for validation, but also trained the weights" in refusal(*heir)
+
+
+@needs_linux
+@pytest.mark.parametrize("devices", [1, 2])
+def test_a_final_model_survives_kills(ward, tmp_path, devices):
+    (tmp_path / "improving.py").write_text(IMPROVING)
+    options = ("--data.target", ward, *FINAL, "--plugin", "improving.py", "--trainer.max_epochs", 3)
+    options += ("--trainer.devices", devices, "--data.supervision", "interval", "--data.clips_per_interval", 2)
+    options += ("--data.rescan_every", 1)
+    unbroken, run = tmp_path / "unbroken", tmp_path / "run"
+    ending = Command(*fit_arguments(unbroken, *options)).wait()
+    assert ending.status == 0 and ending.text.count("up to step 6") == 1, ending.text
+
+    kills = [("refit.ckpt", 1), ("refit.ckpt", 2), ("best.ckpt", 1), ("metrics.json", 1)]
+    for file, count in kills if devices == 1 else kills[1:2]:
+        ending = Command(*fit_arguments(run, *options), setup=before_writing(file, kill, count)).wait()
+        assert ending.status == -signal.SIGKILL, ending.text
+    ending = Command(*fit_arguments(run, *options)).wait()
+    assert ending.status == 0 and "Training again" not in ending.text, ending.text
+    assert same_weights(run, unbroken) and trained_on(run) == EVERYONE
+    assert metrics(run)["validation"] == metrics(unbroken)["validation"]
