@@ -32,7 +32,8 @@ def always(label, monkeypatch):
 
 
 def test_a_run_that_beats_the_constant_says_nothing(ward, tmp_path):
-    said, validation = fit_mir(ward, run := tmp_path / "run"), metrics(run)["validation"]
+    said = lightning(*fit_arguments(run := tmp_path / "run", "--data.target", ward, recipe="recipes/refmil.yaml")).out
+    validation = metrics(run)["validation"]
     assert validation["beats_constant"] and validation["score"] < validation["constant"]
     assert WORDS not in said + report(run) and Trained.open(run).warning is None
 
@@ -73,10 +74,10 @@ def test_without_target_labels_the_constant_is_the_sources(ward, studio, tmp_pat
     assert metrics(run)["validation"]["constant"] == pytest.approx(expected, rel=0.15)
 
 
-def test_a_classifier_on_noise_is_held_against_chance(tmp_path):
+def test_a_classifier_without_evidence_is_held_against_chance(tmp_path):
     features = write_features(tmp_path / "features.csv")
     options = ("--data.target", "FeatureTable", "--data.target.path", features, "--data.label_column", "diagnosis")
-    options += ("--model.c", "[1]", "--model.gamma", "[]")
+    options += ("--data.target.columns", "[smile_a, smile_b]", "--model.c", "[1]", "--model.gamma", "[]")
     good = fit_stills(tmp_path / "good", *options, recipe="recipes/face_svm.yaml")
     table(features).assign(smile_a=0, smile_b=0).to_csv(features, index=False)
     blind = fit_stills(tmp_path / "blind", *options, recipe="recipes/face_svm.yaml")

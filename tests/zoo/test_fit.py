@@ -142,7 +142,7 @@ def test_long_intervals_are_seen_through_short_clips(tmp_path):
 
 def test_a_final_model_trains_on_the_test_people_too(ward, tmp_path):
     run = fit(tmp_path / "run", "--data.target", ward, "--data.test", "none")
-    assert list(checkpoint(run)["lightning_zoo"]["trained_on"]) == ["w0", "w1", "w2", "w4", "w5"]
+    assert list(checkpoint(run)["lightning_zoo"]["trained_on"]) == ["w0", "w1", "w2", "w3", "w4", "w5"]
     assert not {"frames", "bags"} & metrics(run).keys()
 
 
