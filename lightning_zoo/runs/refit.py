@@ -83,4 +83,5 @@ def _from_the_start(recipe: Recipe, record: Record, ancestor: Trained | None, *,
     if ancestor:
         ancestor.start(again.model)
     again.model.learn_features(data)
+    again.model.familiarity = recipe.model.familiarity  # which knows the validation people's footage already
     return again

@@ -112,7 +112,7 @@ def test_a_final_network_repeats_the_schedule_up_to_the_chosen_step(ward, tmp_pa
     assert second == first[: len(second)]
     assert metrics(run)["validation"]["score"] == pytest.approx(chosen["val/macro_mae"])
     assert list(people.values()) == [[name for name in EVERYONE if name != "w3"], EVERYONE]
-    assert trained_on(run) == EVERYONE
+    assert trained_on(run) == EVERYONE and checkpoint(run)["state_dict"]["familiarity._extra_state"]
     assert sorted(path.name for path in (run / "checkpoints").iterdir()) == ["best.ckpt", "last.ckpt"]
 
 
