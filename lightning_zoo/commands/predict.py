@@ -65,7 +65,8 @@ def predict(
         raise InputError(f"--unfamiliar is withhold or score, not {unfamiliar}.")
     if not videos or (overlay and not out) or (fps is not None and not 0 < fps < np.inf):
         raise InputError("Name at least one video, a positive --fps if any, and --out for an overlay.")
-    method = Trained.open(Path(run)).method()
+    trained = Trained.open(Path(run))
+    method = trained.method()
     task, folder = method.task, Path(out) if out else None
     if overlay and not isinstance(method, IntensityMethod):
         raise InputError(f"An overlay shows a level for each frame, which {method.entry.name} does not give.")
@@ -97,6 +98,8 @@ def predict(
         made_up = " It has seen synthetic faces only." if task.synthetic else ""
         console().print("\n".join([f"{method.entry.name}: {task.describe()}.{made_up}", *summary, f"Files: {out}"]))
     _show_notes(cropped)
+    if trained.warning:
+        console(stderr=True).print(trained.warning, style="bold")
     if far and not withheld:
         console(stderr=True).print(f"These scores could be far off:{some_of(list(far.values()))}")
     if problems := [*cropped.problems, *withheld.values()]:

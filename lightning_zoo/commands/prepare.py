@@ -24,8 +24,8 @@ from zoo_data.store import Crops
 from zoo_data.terminal import console, progress_bar, some_of, spinner
 
 DESCRIPTION = (
-    "lightning prepare T | --config RECIPE: crop faces, fetch weights and find landmarks now, print what was found and write "
-    "contact sheets. T is a manifest or a reader. The options are those of fit."
+    "lightning prepare T | --config RECIPE: crop faces, fetch weights and find landmarks now, print what was "
+    "found and write contact sheets. T is a manifest or a reader. The options are those of fit."
 )
 LOW_COVERAGE = 0.9
 
