@@ -24,3 +24,9 @@ def real_data():
 def detector_weights():
     if not os.environ.get("LIGHTNING_ZOO_DETECTOR"):
         pytest.skip("LIGHTNING_ZOO_DETECTOR names no YuNet file")
+
+
+@pytest.fixture(scope="session")
+def landmarker_weights(detector_weights):
+    if not os.environ.get("LIGHTNING_ZOO_LANDMARKER"):
+        pytest.skip("LIGHTNING_ZOO_LANDMARKER names no face_landmarker.task")

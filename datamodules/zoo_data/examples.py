@@ -38,7 +38,12 @@ class Example:
 
 
 def stacked_bags(examples: Sequence[Example]) -> tuple[np.ndarray, list[slice], np.ndarray]:
-    """All rows in one array, with each bag's rows and level. Where frames show labels, each is a bag of its own."""
+    """All rows in one array, with each bag's rows and level."""
+    return np.concatenate([example.features for example in examples]), *labelled_rows(examples)
+
+
+def labelled_rows(examples: Sequence[Example]) -> tuple[list[slice], np.ndarray]:
+    """Each bag's rows among those of all examples, and its level. Where frames show labels, each is a bag."""
     bags, levels, first = [], [], 0
     for example in examples:
         known = np.flatnonzero(~np.isnan(example.levels)).tolist()
@@ -46,7 +51,7 @@ def stacked_bags(examples: Sequence[Example]) -> tuple[np.ndarray, list[slice], 
             bags.append(slice(first + rows.start, first + rows.stop))
             levels.append(level)
         first += len(example.features)
-    return np.concatenate([example.features for example in examples]), bags, np.array(levels)
+    return bags, np.array(levels)
 
 
 def balancing_weights(levels: np.ndarray, balance: float) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 from lightning_zoo.features.calm import smoothed
 from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.solvers.frame_levels import FrameLevels
-from lightning_zoo.solvers.ridge import Ridge, calibrated_ridge, centred, stretch
-from zoo_data.examples import Example, stacked_bags
+from lightning_zoo.solvers.ridge import Ridge, centred, stretch
+from zoo_data.examples import Example, labelled_rows
 from zoo_data.task import Task
 
 ROUNDS, FOLDS = 5, 5
@@ -19,29 +19,41 @@ FIRST_CENTRING, CENTRING = 0.8, 0.95
 CALM_BELOW, LEAST_NOISE, LEAST_LOOKS_ERROR = 0.1, 0.03, 0.08
 
 
+def stack_labelled(
+    examples: Sequence[Example], task: Task, smooth: bool = True
+) -> tuple[np.ndarray, np.ndarray, FrameLevels]:
+    """The rows that some label speaks for, the number of each one's example, and the guess at their levels."""
+    lengths = [len(example.features) for example in examples]
+    guess = FrameLevels(*labelled_rows(examples), sum(lengths), by_mean=task.labelling.label_means == "overall")
+    owners = np.repeat(np.arange(len(examples)), lengths)[guess.labelled]
+    rows, first = np.empty((len(owners), examples[0].features.shape[1]), np.float32), 0
+    for example, kept in zip(examples, np.split(guess.labelled, np.cumsum(lengths)[:-1]), strict=True):
+        rows[first : first + kept.sum()] = (smoothed(example.features, task.fps) if smooth else example.features)[kept]
+        first += kept.sum()
+    return rows, owners, guess
+
+
 def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
     """The arrays for `find_calm`."""
-    examples = [example for own in people for example in own]
-    _, bags, labels = stacked_bags(examples)
-    lengths = [len(example.features) for example in examples]
-    guess = FrameLevels(bags, labels, sum(lengths), by_mean=task.labelling.label_means == "overall")
-    videos = np.repeat(np.arange(len(examples)), lengths)[guess.labelled]
+    rows, videos, guess = stack_labelled([example for own in people for example in own], task)
     persons = np.unique(np.repeat(np.arange(len(people)), list(map(len, people)))[videos], return_inverse=True)[1]
-    rows = np.concatenate([smoothed(example.features, task.fps) for example in examples])[guess.labelled]
 
     # Frames first inherit their bags' labels. Then the scorer and the frames' levels improve each other in turn.
-    levels, within = guess.inherited(), Ridge(centred(rows, persons, CENTRING))
-    rise = Ridge(centred(rows, persons, FIRST_CENTRING)).slopes(centred(levels, persons, FIRST_CENTRING), FIRST_PENALTY)
+    levels = guess.inherited()
+    rise = Ridge(centred(rows, persons, FIRST_CENTRING)).solve(centred(levels, persons, FIRST_CENTRING), FIRST_PENALTY)[
+        :-1
+    ]
+    within = Ridge(centred(rows, persons, CENTRING))
     for number in range(ROUNDS):
         if number:
-            rise = within.slopes(centred(levels, persons, CENTRING), RISE_PENALTY)
+            rise = within.solve(centred(levels, persons, CENTRING), RISE_PENALTY)[:-1]
         rises = _from_rest(rows @ rise, levels, persons, trust_levels=number > 0)
         levels = guess.shaped_by(rises)
     gain = stretch(rises, levels)
     rise, rises = rise * gain, rises * gain
 
-    change = centred(levels, persons, CENTRING) @ within.rows
-    looks, unseen = calibrated_ridge(rows, levels, persons % FOLDS, LOOKS_PENALTY)
+    change = centred(levels - levels.mean(), persons, CENTRING).astype(np.float32) @ within.rows
+    looks, unseen = Ridge(rows, persons % FOLDS).calibrated(levels, LOOKS_PENALTY)
     errors = [np.median(own) for own in np.split(unseen - rises, np.flatnonzero(np.diff(videos)) + 1)]
     highest = guess.highest
     fitted = {

@@ -7,21 +7,21 @@ from jsonargparse.typing import PositiveFloat
 from threadpoolctl import threadpool_limits
 
 from lightning_zoo.features.calm import smoothed
+from lightning_zoo.features.calm_fit import stack_labelled
 from lightning_zoo.features.encoder import Arrays, Features
 from lightning_zoo.features.face import FaceProjection
 from lightning_zoo.features.frame_encoder import FrameEncoder
 from lightning_zoo.methods.solved import Setting, SolvedMethod
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.bag_regression import linear_scores
-from lightning_zoo.solvers.frame_levels import FrameLevels
 from lightning_zoo.solvers.intervals import level_interval, score_ranges
-from lightning_zoo.solvers.ridge import Ridge, calibrated_ridge
+from lightning_zoo.solvers.ridge import Ridge
 from zoo_data.errors import InputError
-from zoo_data.examples import Example, stacked_bags
+from zoo_data.examples import Example
 from zoo_data.labelled import Video
 
 FACE = Features("face")
-ROUNDS, FOLDS = 2, 3
+FOLDS = 3
 PENALTY_UNIT = 0.1
 # In spreads of calm frames' scores: up to the first a score reads as 0, and from the second as itself.
 CALM_SCORES, CLEAR_SCORES = 1.1, 2.75
@@ -32,7 +32,7 @@ class RefMIL(SolvedMethod):
     """A frame's level is linear in how it looks and how it differs from the calm face, and has a 90 % interval.
 
     Args:
-        penalty: Weights of the ridge penalty. Validation picks one.
+        penalty: Weights of the ridge penalty, in tenths of a feature's variance. Validation picks one.
         flow: Add the skin's optical flow to the features `face`.
         smooth: Average over neighbouring frames.
         bounds: In training, no frame may score above a bag that holds it.
@@ -61,31 +61,24 @@ class RefMIL(SolvedMethod):
         return encoder
 
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
-        _, bags, labels = stacked_bags(examples)
-        lengths = [len(example.features) for example in examples]
-        guess = FrameLevels(bags, labels, sum(lengths), by_mean=self.task.labelling.label_means == "overall")
-        rows = np.concatenate([self._smoothed(example.features) for example in examples])[guess.labelled]
-        people = np.unique([example.video.subject for example in examples], return_inverse=True)[1]
-        folds = np.repeat(people % FOLDS, lengths)[guess.labelled]
+        rows, owners, guess = stack_labelled(examples, self.task, self.smooth)
+        folds = np.unique([example.video.subject for example in examples], return_inverse=True)[1][owners] % FOLDS
         rise, top = self.encoding["calm.rise"], self.task.scale.levels - 1
-        ridge, calm = Ridge(rows), guess.inherited() <= 0
+        ridge, calm = Ridge(rows, folds), guess.inherited() <= 0
         for penalty in self.penalty:
-            scores = rows[:, : len(rise)] @ rise
-            for _ in range(ROUNDS):
-                levels = guess.shaped_by(scores, self.bounds)
-                scores = linear_scores(ridge.coefficients(levels, PENALTY_UNIT * penalty), rows)
-            coefficients, unseen = calibrated_ridge(rows, levels, folds, PENALTY_UNIT * penalty)
+            levels = guess.shaped_by(rows[:, : len(rise)] @ rise, self.bounds)
+            levels = guess.shaped_by(linear_scores(ridge.solve(levels, PENALTY_UNIT * penalty), rows), self.bounds)
+            coefficients, unseen = ridge.calibrated(levels, PENALTY_UNIT * penalty)
             noise = np.sqrt(2 * np.mean(unseen[calm].clip(0) ** 2)) if calm.any() else 0
             clear = min(CLEAR_SCORES * noise, top / 2)
             readout = np.array([[clear * CALM_SCORES / CLEAR_SCORES, clear, top], [0, clear, top]])
-            ranges = score_ranges(labels, guess.peaks(unseen), unseen[calm], top) if folds.any() else np.empty((2, 0))
+            ranges = score_ranges(guess.labels, guess.peaks(unseen), unseen[calm], top)
+            ranges = ranges if len(np.unique(folds)) == FOLDS else np.empty((2, 0))  # fewer people tell too little
             yield {"penalty": penalty}, {"coefficients": coefficients, "readout": readout, "ranges": ranges}
 
-    def _smoothed(self, values: np.ndarray) -> np.ndarray:
-        return smoothed(values, self.task.fps) if self.smooth else values
-
     def _linear(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
-        return self._smoothed(linear_scores(solution["coefficients"], features))
+        scores = linear_scores(solution["coefficients"], features)
+        return smoothed(scores, self.task.fps) if self.smooth else scores
 
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
         return np.interp(self._linear(solution, features), *solution["readout"])

@@ -2,37 +2,41 @@
 
 import numpy as np
 
-MOST_STRETCH = 20
+from lightning_zoo.solvers.bag_regression import linear_scores
+
+MOST_STRETCH, ROWS_AT_ONCE = 20, 4096
 
 
 class Ridge:
-    def __init__(self, rows: np.ndarray) -> None:
-        self.mean = rows.mean(axis=0, dtype=float).astype(rows.dtype)
-        self.rows = rows - self.mean
-        self.covariance = (self.rows.T @ self.rows).astype(float) / len(rows)
+    """`folds` numbers each row's fold, from 0. The rows are never copied whole."""
 
-    def slopes(self, targets: np.ndarray, penalty: float) -> np.ndarray:
-        moments = (targets - targets.mean()).astype(self.rows.dtype) @ self.rows / len(targets)
-        return np.linalg.solve(self.covariance + penalty * np.eye(len(moments)), moments).astype(self.rows.dtype)
+    def __init__(self, rows: np.ndarray, folds: np.ndarray | None = None) -> None:
+        self.rows, self.folds = rows, np.zeros(len(rows), int) if folds is None else folds
+        self.grams = np.zeros((self.folds.max() + 1, rows.shape[1] + 1, rows.shape[1] + 1))
+        for fold, gram in enumerate(self.grams):
+            own = np.flatnonzero(self.folds == fold)
+            for start in range(0, len(own), ROWS_AT_ONCE):
+                terms = np.pad(rows[own[start : start + ROWS_AT_ONCE]], ((0, 0), (0, 1)), constant_values=1)
+                gram += terms.T @ terms
 
-    def coefficients(self, targets: np.ndarray, penalty: float) -> np.ndarray:
-        """The slopes, followed by the intercept."""
-        slopes = self.slopes(targets, penalty)
-        return np.append(slopes, targets.mean() - self.mean @ slopes).astype(self.rows.dtype)
+    def solve(self, targets: np.ndarray, penalty: float, without: int = -1) -> np.ndarray:
+        """The slopes followed by the intercept, from all folds but `without`."""
+        used = np.where(self.folds == without, 0, targets).astype(self.rows.dtype)
+        gram = self.grams[np.arange(len(self.grams)) != without].sum(axis=0)
+        penalties = np.append(np.full(len(gram) - 1, penalty * gram[-1, -1]), 0)
+        moments = np.append(used @ self.rows, used.sum(dtype=float))
+        return np.linalg.solve(gram + np.diag(penalties), moments).astype(self.rows.dtype)
 
-
-def calibrated_ridge(
-    rows: np.ndarray, targets: np.ndarray, folds: np.ndarray, penalty: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients, and each row's score from a fit without its fold. Both are stretched so that those are unbiased."""
-    coefficients = Ridge(rows).coefficients(targets, penalty)
-    unseen = rows @ coefficients[:-1] + coefficients[-1]
-    for fold in np.unique(folds) if np.ptp(folds) else ():
-        others = Ridge(rows[folds != fold]).coefficients(targets[folds != fold], penalty)
-        unseen[folds == fold] = rows[folds == fold] @ others[:-1] + others[-1]
-    gain = stretch(unseen, targets - targets.mean())
-    shift = targets.mean() - gain * unseen.mean()
-    return np.append(gain * coefficients[:-1], gain * coefficients[-1] + shift), gain * unseen + shift
+    def calibrated(self, targets: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients, and each row's score from a fit without its fold. Both are stretched to the targets."""
+        coefficients = self.solve(targets, penalty)
+        unseen = linear_scores(coefficients, self.rows)
+        for fold in np.unique(self.folds) if np.ptp(self.folds) else ():
+            unseen = np.where(self.folds == fold, linear_scores(self.solve(targets, penalty, fold), self.rows), unseen)
+        gain = stretch(unseen, targets - targets.mean())
+        shift = targets.mean() - gain * unseen.mean()
+        calibrated = np.append(gain * coefficients[:-1], gain * coefficients[-1] + shift)
+        return calibrated.astype(self.rows.dtype), gain * unseen + shift
 
 
 def stretch(scores: np.ndarray, targets: np.ndarray) -> float:

@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
-from lightning_zoo.solvers.bounded_regression import BoundedRegression
-from scipy.optimize import approx_fprime
+from sklearn import linear_model
 
 from lightning_zoo import predict
 from lightning_zoo.runs.checkpoint import Trained
+from lightning_zoo.solvers.frame_levels import FrameLevels
 from lightning_zoo.solvers.intervals import level_interval, score_ranges
+from lightning_zoo.solvers.ridge import Ridge
 from zoo.studies import edit, fit, lightning, metrics, refusal, same_weights, table
 from zoo.test_features import only, videos_of
 from zoo_data.corpora import SyntheticFaces
@@ -69,7 +70,7 @@ def test_the_summary_says_how_often_the_intervals_cover(trained, own_ward):
 def test_solving_copies_the_features_only_once(trained, strangers):
     method, rng = Trained.open(trained).method(), np.random.default_rng(0)
     videos = [video.under("window", 64, 64) for video in strangers] * 30
-    examples = [Example(v, rng.random((len(v.face_frames), 162), np.float32), method.task.scale) for v in videos]
+    examples = [Example(v, rng.random((len(v.face_frames), 128), np.float32), method.task.scale) for v in videos]
     tracemalloc.start()
     next(method.solutions(examples))
     peak = tracemalloc.get_traced_memory()[1]
@@ -130,7 +131,8 @@ def test_other_methods_with_a_calm_face_take_a_reference(name, margin, ward, pai
     assert method.takes_reference and scores[0] > scores[1] + margin
 
 
-def test_references_that_cannot_serve_are_refused(trained, run, ward):
+def test_references_that_cannot_serve_are_refused(trained, ward):
+    run = fit(Path("i3d"), "--data.target", ward, "--model.backbone", "i3d")
     video = ward.with_name("w4_0.mp4")
     cv2.imwrite("black.png", np.zeros((32, 32, 3), np.uint8))
     for model, scored, reference, words in [
@@ -192,15 +194,21 @@ def test_intervals_cover_every_level_alike():
     rng = np.random.default_rng(0)
     levels = rng.integers(1, 9, 20_000)
     scores = 0.8 * levels - 0.5 + rng.normal(size=len(levels)) * (0.2 + 0.1 * levels)
-    lower, upper = level_interval(score_ranges(levels, scores, 10), scores, np.zeros(len(levels)), 10)
+    lower, upper = level_interval(score_ranges(levels, scores, scores[:0], 10), scores, np.zeros(2), 10)
     for level in range(1, 9):
         assert 0.88 < ((lower <= level) & (level <= upper))[levels == level].mean() < 0.96
 
 
-def test_the_bounded_loss_has_the_right_gradient_and_the_tightest_bounds():
+def test_guessed_levels_keep_under_every_bag_and_reach_its_label():
+    guess = FrameLevels([slice(0, 6), slice(4, 9), slice(9, 11)], np.array([2.0, 0, 5]), 12, by_mean=False)
+    assert guess.labelled.tolist() == [True] * 11 + [False]
+    assert guess.inherited().tolist() == [2] * 4 + [0] * 5 + [5] * 2
+    levels = guess.shaped_by(np.array([0, 3, 1.5, 0, 0, 0, 9, 0, 0, 1, 1]))
+    assert levels == pytest.approx([0, 2, 1.15, 0, 0, 0, 0, 0, 0, 5, 5], abs=0.1)
+
+
+def test_ridge_agrees_with_scikit_learn_without_each_fold():
     rng = np.random.default_rng(0)
-    bags, point = [slice(0, 6), slice(4, 9), slice(9, 11)], np.array([1.0, -2, 0.5, 1])
-    regression = BoundedRegression(rng.normal(size=(12, 3)), bags, np.array([2.0, 0, 5]), 5)
-    assert regression.bounds.tolist() == [2] * 4 + [0] * 5 + [np.inf] * 3
-    numerical = approx_fprime(point, lambda at: regression.loss(at, 2, 0.1)[0])
-    assert regression.loss(point, 2, 0.1)[1] == pytest.approx(numerical, abs=1e-4)
+    rows, targets, folds = rng.normal(2, size=(5000, 4)), rng.normal(3, size=5000), rng.integers(3, size=5000)
+    expected = linear_model.Ridge(0.5 * (folds != 1).sum()).fit(rows[folds != 1], targets[folds != 1])
+    assert Ridge(rows, folds).solve(targets, 0.5, 1) == pytest.approx([*expected.coef_, expected.intercept_])
