@@ -24,6 +24,7 @@ def predict(setting: Setting) -> float:
     def score() -> None:
         fresh = Path(tempfile.mkdtemp(dir=setting.scratch))
         os.environ["LIGHTNING_ZOO_CACHE"] = str(fresh / "cache")
-        lightning_zoo.predict(setting.run or setting.scratch / "refmil", faces.prepare(setting), out=fresh / "out")
+        run = setting.run or setting.scratch / "refmil"
+        lightning_zoo.predict(run, faces.prepare(setting), out=fresh / "out", unfamiliar="score")
 
     return setting.fastest(score) / faces.FRAMES

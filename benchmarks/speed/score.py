@@ -1,19 +1,20 @@
-"""recipes/wsdaor.yaml on the synthetic faces, in spans and window by window."""
+"""WSDA-OR with a slim I3D on the synthetic faces, in spans and window by window."""
 
 import json
 from typing import ClassVar
 
-import yaml
 from lightning import Callback, LightningModule, Trainer
 
 from benchmarks.speed.curves import Curve
 from benchmarks.speed.setting import Setting
 from lightning_zoo import fit
-from lightning_zoo.runs.recipe import RECIPES
 
 SEEDS, WINDOW = (0, 1, 2), 64
-RECIPE = RECIPES / "wsdaor.yaml"
-DATA = yaml.safe_load(RECIPE.read_bytes())["data"]
+SPAN, STEPS = 96, 40
+SLIM_I3D = (
+    *("--config=recipes/wsdaor.yaml", "--model.backbone=i3d", "--model.lr=0.008", "--model.decoding=expected"),
+    *("--data.batch_size=4", "--data.balance=0.7", "--trainer.max_epochs=13"),
+)
 
 
 class Stopwatch(Callback):
@@ -33,11 +34,11 @@ def train(setting: Setting, span: int, seed: int, *options: str) -> Curve:
     """Every span gets as many frames an epoch, and so a whole schedule in about the same time."""
     Stopwatch.setting = setting
     run = fit(
-        f"--config={RECIPE}",
+        *SLIM_I3D,
         f"--out={setting.scratch / f'span-{span}-seed-{seed}'}",
         f"--seed_everything={seed}",
         f"--data.span={span}",
-        f"--data.steps_per_epoch={DATA['fewest_steps_per_epoch'] * DATA['span'] // span}",
+        f"--data.steps_per_epoch={STEPS * SPAN // span}",
         f"--trainer.callbacks+={__name__}.Stopwatch",
         *options,
     )
@@ -45,7 +46,7 @@ def train(setting: Setting, span: int, seed: int, *options: str) -> Curve:
 
 
 def spans(setting: Setting) -> list[Curve]:
-    return [train(setting, DATA["span"], seed) for seed in SEEDS]
+    return [train(setting, SPAN, seed) for seed in SEEDS]
 
 
 def windows(setting: Setting) -> list[Curve]:

@@ -51,10 +51,12 @@ def test_a_run_of_format_1_gives_its_stored_predictions(tmp_path, name, request,
 
     column = "score" if "score" in stored else "prediction"
     assert stored[column].std() > 0.1
-    # Crops are JPEGs, which another build of OpenCV may round differently.
-    expected = pytest.approx(stored[column].tolist(), abs=0.02, nan_ok=True)
-    assert table("test/predictions.csv")[column].tolist() == expected
-    assert predicted_like(stored, name, data)[column].tolist() == expected
+    tested, arguments = table("test/predictions.csv")[column], config["model"]["init_args"]
+    assert predicted_like(stored, name, data)[column].tolist() == pytest.approx(tested.tolist(), abs=1e-4, nan_ok=True)
+    if name == "refmil" or (arguments.get("features") or {}).get("reference"):  # whose calm face is now found better
+        assert (tested - stored[column]).abs().mean() < 0.35 and tested.corr(stored[column]) > 0.85
+    else:  # Crops are JPEGs, which another build of OpenCV may round differently.
+        assert tested.tolist() == pytest.approx(stored[column].tolist(), abs=0.02, nan_ok=True)
     scores = metrics(KEPT / name)
     level, score = HEADLINES[scores["kind"]]
     level = level if level in scores else "bags"
@@ -62,7 +64,7 @@ def test_a_run_of_format_1_gives_its_stored_predictions(tmp_path, name, request,
     assert reported == pytest.approx(scores[level]["pooled"][score], abs=1e-3)
 
 
-@pytest.mark.parametrize("version", [2, "one"])
+@pytest.mark.parametrize("version", [3, "one"])
 def test_a_checkpoint_of_another_format_is_refused_by_every_command(run, ward, studio, tmp_path, version):
     newer = shutil.copytree(run, tmp_path / "newer", ignore=shutil.ignore_patterns("metrics.json"))
     for name in ("best", "last"):
@@ -74,7 +76,7 @@ def test_a_checkpoint_of_another_format_is_refused_by_every_command(run, ward, s
         fit_arguments("out", "--data.target", ward, "--model.init_from", newer),
         fit_arguments(newer, "--data.target", ward, "--data.source", studio),
     ):
-        assert f"has format {version!r}, and this lightning-zoo reads format 1" in refusal(*command)
+        assert f"has format {version!r}, and this lightning-zoo reads format 2" in refusal(*command)
 
 
 def test_a_crop_store_of_another_format_is_refused_and_left_alone(run, ward, tmp_path, monkeypatch):

@@ -22,6 +22,9 @@ COMPARE = ("compare", "recipe.yaml", "--folds", "split", "--seeds", 2, "--out", 
 @pytest.fixture(autouse=True)
 def stored_work(tmp_path, monkeypatch):
     shutil.copytree(UNFINISHED, tmp_path, dirs_exist_ok=True)
+    recipe = yaml.safe_load(Path("recipe.yaml").read_bytes())
+    recipe["model"]["init_args"]["decoding"] = "expected"  # the changelog's step for a default that has changed
+    Path("recipe.yaml").write_text(yaml.safe_dump(recipe), encoding="utf-8")
     # Users' recipes and digests hold full paths and the version. These hold relative paths, to fit any machine.
     monkeypatch.setattr("lightning_zoo.runs.recipe._absolute", lambda config: config)
     monkeypatch.setattr(identity, "version", lambda name: "0.1.0")
