@@ -4,7 +4,7 @@ model:
   init_args:
     backbone: face
     standardise: true  # for a backbone on pixels, as is the augmentation
-    lr: 0.002
+    lr: 0.001
     weight_decay: 0.05
 data:
   size: 64

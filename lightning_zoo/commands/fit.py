@@ -4,6 +4,7 @@ import math
 import time
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def fit(*arguments: str | Path) -> Path:
     return folder
 
 
-def _fit(*arguments: str | Path) -> tuple[Path, bool]:
+def _fit(*arguments: str | Path, stage: bool = False) -> tuple[Path, bool]:
     """The run folder, and whether this is the first of the run's processes."""
     handed_on = join_first_process()
     recipe = Recipe("fit", "Train a recipe, then score the test people.", arguments)
@@ -82,7 +83,7 @@ def _fit(*arguments: str | Path) -> tuple[Path, bool]:
                 write_json(folder.split, data.cohort.split)
             with ending_together(trainer, folder.path):
                 seconds = _train(recipe, trainer, record, folder, progress, constant) if method.takes_steps else 0
-                if data.test == "none" and not method.needs().all_at_once:
+                if data.test == "none" and not (stage or method.needs().all_at_once):  # a stage is only a start
                     seconds = refit(recipe, record, ancestor, folder, seconds)
             if trainer.is_global_zero:
                 _conclude(recipe, trainer, record, folder, seconds, constant)
@@ -98,7 +99,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> tuple[Record, Tra
     require_mappable(recipe)
     ancestor = _ancestor(start, data) if (start := method.hparams.get("init_from")) else None
     task = data.load()
-    if stage := units_stage(recipe, _fit):
+    if stage := units_stage(recipe, partial(_fit, stage=True)):
         ancestor = _ancestor(stage, data)
         seed_everything(data.seed, verbose=False)  # alike, whether the stage was trained now or earlier
     method.bind(task, fresh=not (ancestor or resuming))

@@ -100,6 +100,8 @@ def predict(
     _show_notes(cropped)
     if trained.warning:
         console(stderr=True).print(trained.warning, style="bold")
+    if cropped.crops and not method.familiarity.fitted:
+        console(stderr=True).print("This run cannot tell whether footage is like its training footage.")
     if far and not withheld:
         console(stderr=True).print(f"These scores could be far off:{some_of(list(far.values()))}")
     if problems := [*cropped.problems, *withheld.values()]:

@@ -16,12 +16,12 @@ NAMES = {"mesh": "landmarks", "hog": "texture", "flow": "flow"}
 
 
 class FaceProjection(Encoder):
-    """Training faces that were drawn or came cropped give texture alone, so such a run needs no landmarker."""
+    """Where most training faces were drawn or came cropped, it is texture alone, and needs no landmarker."""
 
     def __init__(self, options: Features, size: int, flow: bool = False) -> None:
         self.options, self.flow, half = options, flow, -(-options.components // 2)
         self.parts = {
-            kind: Projection(replace(options, kind=kind, components=half), size, mirror)
+            kind: Projection(replace(options, kind=kind, components=half), size, mirror, optional=True)
             for kind, mirror in [("hog", mirrored_histograms), ("mesh", _mirrored_shapes), ("flow", None)]
         }
 
@@ -45,8 +45,8 @@ class FaceProjection(Encoder):
         return [np.hstack(rows) for rows in zip(*parts, strict=True)]
 
     def _kinds_for(self, videos: Sequence[Video]) -> list[str]:
-        landmarks = all(self.options.needs_landmarks(video.crops) for video in videos)
-        return ["hog", *["mesh"] * landmarks, *["flow"] * self.flow]
+        landmarks = np.mean([self.options.needs_landmarks(video.crops) for video in videos]) >= 0.5
+        return ["hog", *["mesh"] * int(landmarks), *["flow"] * self.flow]
 
 
 def projection_for(options: Features, size: int) -> Encoder:

@@ -18,13 +18,20 @@ SAMPLED_FRAMES = 8000
 class Projection(Encoder):
     """Components keep their relative spread, and their mean variance is 1.
 
-    Given a `mirror` of raw rows, the components hold only what a face shares with its mirror image.
+    Given a `mirror` of raw rows, the components hold only what a face shares with its mirror image. If the features
+    are `optional`, a video without any gets the training mean.
     """
 
-    def __init__(self, options: Features, size: int, mirror: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
+    def __init__(
+        self,
+        options: Features,
+        size: int,
+        mirror: Callable[[np.ndarray], np.ndarray] | None = None,
+        optional: bool = False,
+    ) -> None:
         if options.components < 0:
             raise InputError(f"--model.features.components is {options.components}. Give a count, or 0 for all.")
-        self.options, self.raw, self.mirror = options, RawFeatures(options, size), mirror
+        self.options, self.raw, self.mirror, self.optional = options, RawFeatures(options, size), mirror, optional
 
     @property
     def name(self) -> str:
@@ -78,6 +85,8 @@ class Projection(Encoder):
         scaled = ((rows - fitted["mean"]) / fitted["spread"] for rows in chunks(raw))
         rows = np.concatenate([part @ fitted["axes"] if "axes" in fitted else part for part in scaled])
         known = np.isfinite(rows).all(axis=1)
+        if not known.any() and self.optional:
+            return np.zeros_like(rows)
         if not known.any():
             raise InputError(f"No frame of {video.name} has {self.name} features. Mend them, or leave it out.")
         if not known.all():

@@ -19,6 +19,7 @@ from zoo_data.errors import InputError
 from zoo_data.files import cache_folder, digest, fingerprint, replacing
 from zoo_data.labelled import Video
 from zoo_data.meshes import meshes_of
+from zoo_data.movement.flow import FLOW_VERSION
 from zoo_data.openface import openface_places
 
 FEATURE_VERSION = 4  # raise it with any change that alters built-in features, so that stored ones are made again
@@ -78,7 +79,7 @@ class RawFeatures:
         if video.landmarks:
             content.update(video.landmarks.values.tobytes() + video.landmarks.at.tobytes())
         table = fingerprint([openface_file(video, options.folder)]) if options.kind == "openface" else None
-        settings = (FEATURE_VERSION, self._code, astuple(options))
+        settings = (FEATURE_VERSION, FLOW_VERSION, self._code, astuple(options))
         return digest((video.crops.path.name, content.hexdigest(), table, self.network, settings))
 
     @cached_property

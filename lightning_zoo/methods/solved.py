@@ -83,8 +83,7 @@ class EncodedMethod(IntensityMethod):
         # Sums come out differently on other numbers of threads, and a solver magnifies that.
         with self._failing_together(), threadpool_limits(1), torch.autocast(self.device.type, enabled=False):
             if trainer.is_global_zero:
-                place = self._choose(everyone)
-                self._refit([*everyone.train, *everyone.val], place)
+                self._refit([*everyone.train, *everyone.val], *self._choose(everyone))
         self.encoding, self.solution, self.setting, self.validated = trainer.strategy.broadcast(
             (self.encoding, self.solution, self.setting, self.validated)
         )
@@ -108,12 +107,14 @@ class EncodedMethod(IntensityMethod):
             if shared := self.trainer.strategy.broadcast(message, rank):
                 raise InputError(shared)
 
-    def _choose(self, everyone: Everyone) -> int:
-        """Keep the best setting and its scores, and return its place among those tried."""
+    def _choose(self, everyone: Everyone) -> tuple[int, bool]:
+        """Keep the best setting and its scores. Returns its place among those tried, and whether it is unique."""
         self.encoding = self.encoder.fit(everyone.train)
         train, val = self._examples(everyone.train), self._examples(everyone.val)
         videos, lowest, best = [example.video for example in val], np.inf, 0
+        tried = []
         for place, (setting, solution) in enumerate(self.solutions(train)):
+            tried.append(setting)
             traces = [self.to_labels(example.video, self._score(solution, example)) for example in val]
             scores = table_scores(validation_table(videos, traces, self.task), self.task.scale)
             error = scores["macro_mae"]
@@ -123,16 +124,17 @@ class EncodedMethod(IntensityMethod):
                 console(stderr=True).print(f"{named}: validation macro-MAE {error:.3f}")
             if error < lowest:
                 lowest, best, self.setting, self.validated = error, place, setting, scores
-        return best
+        return best, tried.count(self.setting) == 1
 
-    def _refit(self, videos: Sequence[Video], place: int) -> None:
+    def _refit(self, videos: Sequence[Video], place: int, unique: bool) -> None:
         self.encoding = self.encoder.fit(videos)
-        with self._narrowed_to(self.setting):
-            # The place serves where a setting's values depend on the data, and so never come again.
+        with self._narrowed_to(self.setting if unique else {}):
+            # The place serves where a setting does not tell solutions apart, or its values depend on the data.
             for number, (setting, solution) in enumerate(self.solutions(self._examples(videos))):
-                if number <= place or setting == self.setting:
+                found = unique and setting == self.setting
+                if found or number <= place:
                     self.solution = solution
-                if setting == self.setting:
+                if found:
                     break
 
     @contextmanager

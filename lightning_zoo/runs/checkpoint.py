@@ -141,7 +141,9 @@ class Trained:
             fitting = [part for part in parts if shapes(own, part) == shapes(self.weights, part)]
             shared = {name: self.weights[name] for part in fitting for name in shapes(own, part)}
             method.load_state_dict(shared, strict=False)
-        if "backbone" not in fitting:
+        # Backbones that read features have the same shapes, whichever those are.
+        same_features = self.record.arguments.get("backbone") == method.hparams.get("backbone")
+        if "backbone" not in fitting or (getattr(method, "feature_options", None) and not same_features):
             raise InputError(
                 "--model.init_from names a run with another backbone. Use the backbone settings in its config.yaml."
             )

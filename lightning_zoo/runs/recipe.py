@@ -118,7 +118,7 @@ class Recipe(LightningCLI):
 
         Only our own settings are parsed. The stored ones may be someone else's, and could name any class.
         """
-        if (older := known_to(stored, settings)) != settings:
+        if (older := _known_to(stored, settings)) != settings:
             with suppress(ArgumentError):  # such as an option that has no default
                 return _without_defaults(settings, stored, self._plain(self.parser.parse_string(recipe_text(older))))
         return settings
@@ -133,11 +133,11 @@ class Recipe(LightningCLI):
         return plain
 
 
-def known_to(stored: Any, settings: Any) -> Any:
+def _known_to(stored: Any, settings: Any) -> Any:
     """`settings` with only those options that `stored` has too."""
     if not (isinstance(stored, dict) and isinstance(settings, dict)):
         return settings
-    return {name: known_to(stored[name], value) for name, value in settings.items() if name in stored}
+    return {name: _known_to(stored[name], value) for name, value in settings.items() if name in stored}
 
 
 def _without_defaults(settings: Any, stored: Any, defaults: Any) -> Any:

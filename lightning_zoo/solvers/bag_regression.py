@@ -47,10 +47,6 @@ class BagRegression:
             point = minimize(scaled, point, (stage,), "L-BFGS-B", jac=True, options=options).x
         return point * units
 
-    def pooled(self, coefficients: np.ndarray, sharpness: float) -> np.ndarray:
-        """Each bag's smooth maximum."""
-        return self._pool(coefficients, sharpness)[2]
-
     def _pool(self, coefficients: np.ndarray, sharpness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         slopes = coefficients[:-1]
         scores = ((self.rows @ slopes.astype(self.rows.dtype)).astype(float) + coefficients[-1])[self.members]

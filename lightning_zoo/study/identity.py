@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import MISSING, Field, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,6 @@ from zoo_data.stills import StillsDataModule
 
 # Fields that only word messages, or hold a path that `footage_identity` replaces by content.
 IGNORED = {"origin", "unmatched", "footage"}
-# Any other field that has a default counts only where it differs from it, so that adding one changes no stored digest.
-ALWAYS_COUNTED = {
-    *("scale", "measures", "action_units", "synthetic", "expects_unusable", "columns"),
-    *("face", "split", "ratings", "frame_labels", "landmarks", "fps", "timestamps", "task", "key_frames"),
-    *("covariates", "features", "start", "end", "time", "overrun"),
-}
 
 
 def corpora(recipe: Recipe) -> list[Description]:
@@ -79,13 +73,6 @@ def _openface_files(settings: dict[str, Any], target: Description) -> Iterator[P
                 yield from openface_places(path, features["folder"])
 
 
-def _counts(field: Field, value: Any) -> bool:
-    if field.name in IGNORED | ALWAYS_COUNTED:
-        return field.name in ALWAYS_COUNTED
-    default = field.default if field.default_factory is MISSING else field.default_factory()
-    return default is MISSING or _content(value) != _content(default)
-
-
 def _content(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.shape, hashlib.sha256(value.tobytes()).hexdigest()
@@ -95,7 +82,7 @@ def _content(value: Any) -> Any:
         return [_content(inner) for inner in value]
     if not is_dataclass(value):
         return value
-    parts = {field.name: own for field in fields(value) if _counts(field, own := getattr(value, field.name))}
+    parts = {field.name: getattr(value, field.name) for field in fields(value) if field.name not in IGNORED}
     if isinstance(value, Recording) and value.features is None:
         with suppress(VideoError):  # `fit` reports or skips such a video
             parts["footage"] = footage_identity(value)

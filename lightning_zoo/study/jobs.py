@@ -1,8 +1,6 @@
 """Every run of a study: its folder, its recipe and how far it has come."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,12 +10,10 @@ from typing import Any, Literal
 from lightning_zoo.dashboard.runs import read_versioned
 from lightning_zoo.runs.folder import FORMAT, RunFolder, read_recipe, write_json, write_recipe
 from lightning_zoo.runs.loggers import lasting_id
-from lightning_zoo.runs.recipe import known_to
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
 from lightning_zoo.study.passes import Trial
 from lightning_zoo.study.worker import RECIPE
-from zoo_data.errors import InputError
 from zoo_data.files import digest
 
 INDEX, RUNS = "study.json", "runs"
@@ -36,7 +32,6 @@ class Job:
     status: Status = "waiting"
     folder: Path | None = None
     ancestor: Path | None = None
-    settings: dict[str, Any] = field(default_factory=dict)  # those that the folder's digest was made from
     problem: str = ""
     metrics: dict[str, Any] = field(default_factory=dict)
 
@@ -67,8 +62,6 @@ class Study:
         self.rivals = {(arm.name, t): [Job(arm, v, t) for v in arm.variants] for t in trials for arm in arms}
         self.jobs = [job for rivals in self.rivals.values() for job in rivals]
         self.folders = {path.name.rpartition("-")[2]: path for path in sorted(out.glob(f"{RUNS}/*/*-*"))}
-        stored = _stored_recipes(self.folders.values())
-        self.spellings = {variant: _spellings(variant, stored) for variant in variants}
         self._place_all()
 
     @cached_property
@@ -96,10 +89,7 @@ class Study:
                 return True
             job.ancestor = ancestor.folder
         start = job.ancestor and file_identity(job.ancestor)
-        spellings = (_on_trial(settings, job.trial) for settings in self.spellings[job.variant])
-        keyed = {digest((settings_identity(own), self.inputs[job.variant], start))[:12]: own for own in spellings}
-        key = min(keyed, key=lambda key: key not in self.folders)  # today's, unless only another has a folder
-        job.settings = keyed[key]
+        key = digest((settings_identity(self._settings(job)), self.inputs[job.variant], start))[:12]
         job.folder = self.folders.setdefault(key, self._new_folder(job, key))
         job.look_for_result()
         return True
@@ -122,13 +112,19 @@ class Study:
             "status": job.status if job.status in SETTLED else "waiting",
         }
 
+    def _settings(self, job: Job) -> dict[str, Any]:
+        settings, trial = deepcopy(job.variant.settings), job.trial
+        settings["seed_everything"] = trial.seed
+        settings["data"] |= {"val": trial.split["val"], "test": trial.split["test"]}
+        return settings
+
     def has_changed(self, variant: Variant) -> bool:
         return inputs_identity(variant.recipe, variant.settings) != self.inputs[variant]
 
     def write_recipe(self, job: Job) -> None:
         """The recipe as it was when the study began, so that editing its file meanwhile changes nothing."""
         assert job.folder
-        settings, trial = deepcopy(job.settings), job.trial
+        settings, trial = self._settings(job), job.trial
         if job.ancestor:
             settings["model"]["init_args"]["init_from"] = str(job.ancestor)
         tags = [settings["model"]["class_path"], f"fold {trial.fold}", f"seed {trial.seed}", f"repeat {trial.repeat}"]
@@ -141,27 +137,6 @@ class Study:
             earlier = read_recipe(begun)["model"]["init_args"]
             settings["model"]["init_args"] |= {name: earlier[name] for name in ADOPTED if name in earlier}
             write_recipe(begun, settings)
-
-
-def _on_trial(settings: dict[str, Any], trial: Trial) -> dict[str, Any]:
-    settings = deepcopy(settings) | {"seed_everything": trial.seed}
-    settings["data"] |= {"val": trial.split["val"], "test": trial.split["test"]}
-    return settings
-
-
-def _stored_recipes(folders: Iterable[Path]) -> list[dict[str, Any]]:
-    recipes = []
-    for folder in folders:
-        with suppress(InputError, OSError):  # such a job is found under today's digest, or is run again
-            recipes.append(read_recipe(folder / RECIPE))
-    return recipes
-
-
-def _spellings(variant: Variant, stored: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Its settings, and the same as they were written before some options were added."""
-    own = variant.settings
-    one_of_each = {repr(known_to(recipe, own)): recipe for recipe in stored}
-    return [own, *(variant.recipe.without_new_defaults(own, recipe) for recipe in one_of_each.values())]
 
 
 def _best(rivals: list[Job]) -> Job:
