@@ -67,7 +67,7 @@ class Cohort:
 
     @property
     def left_out(self) -> list[str]:
-        gaps = self.cropped.lines(Flag.DAMAGED) if self.cropped else []
+        gaps = self.cropped.lines(Flag.DAMAGED) + self.cropped.lines(Flag.HIDDEN) if self.cropped else []
         return [*self.problems, *gaps, *self.corpus.unmatched]
 
     @property

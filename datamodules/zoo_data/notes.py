@@ -27,6 +27,11 @@ def notes_on(crops: Crops) -> list[Note]:
         notes.append(Note(Flag.OTHER_FACE, f"another face was seen {when}"))
     if len(lost := _frames(crops, Flag.DAMAGED)):
         notes.append(Note(Flag.DAMAGED, f"damage leaves a gap at {_stretches(lost, crops.times)}"))
+    # The detector loses a face that is covered too well, and cannot tell that from one that has left.
+    unseen = np.flatnonzero(~crops.has_face & (crops.flags & Flag.DAMAGED == 0))
+    if len(unseen) and crops.has_face.any():
+        state = "hidden" if (crops.flags[unseen] & Flag.HIDDEN).all() else "hidden or out of view"
+        notes.append(Note(Flag.HIDDEN, f"the face is {state} at {_stretches(unseen, crops.times)}"))
     if crops.has_face[_frames(crops, Flag.DARK)].any():
         notes.append(Note(Flag.DARK, "the picture is very dark"))
     return notes

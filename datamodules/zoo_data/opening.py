@@ -61,6 +61,7 @@ class Cropped:
         titles = {
             Flag.OTHER_FACE: f"More than one face. {CHOOSING}",
             Flag.DAMAGED: "Damaged frames get no score. All others keep their numbers and times.",
+            Flag.HIDDEN: "Frames get no score where the face is covered, washed out, blurred or out of view.",
             Flag.DARK: "Scores from dark pictures are less certain.",
         }
         return "\n".join(f"{title}{some_of(lines)}" for flag, title in titles.items() if (lines := self.lines(flag)))

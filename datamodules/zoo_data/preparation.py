@@ -23,7 +23,7 @@ from zoo_data.files import NO_ROOM, digest, fingerprint
 from zoo_data.processes import end_with_parent, handing_on
 from zoo_data.store import STORE_FORMAT, Crops, Origin, store_folder, write_crops
 from zoo_data.terminal import console, progress_bar
-from zoo_data.video import estimate_length, footage_files, read_frames
+from zoo_data.video import estimate_length, footage_files, is_image, read_frames
 
 # Below this, starting worker processes takes longer than the work.
 FEWEST_FRAMES_FOR_WORKERS = 2000
@@ -109,7 +109,8 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
         except VideoError as error:
             return error
         footage = recording.footage
-        fps = float(recording.fps) if recording.fps and isinstance(footage, Path) and footage.is_dir() else None
+        untimed = isinstance(footage, Path) and (footage.is_dir() or is_image(footage))
+        fps = float(recording.fps) if recording.fps and untimed else None
         key = digest((identity, fps, astuple(settings), CROP_VERSION, STORE_FORMAT))
         return _Job(footage, recording.face, fps, settings, identity, folder / f"{key}.crops")
 

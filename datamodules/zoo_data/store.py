@@ -1,6 +1,7 @@
 """The crop store's file: one recording's face crops as JPEGs, then an index of its frames, then a footer.
 
 If any frame has flags, a byte for each frame and their checksum lie between the last JPEG and the index.
+A face proves to be hidden only once its JPEG has been written. The index then leaves that JPEG out.
 """
 
 import os
@@ -10,12 +11,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 import cv2
 import numpy as np
 
 from zoo_data.errors import InputError, unknown_format
-from zoo_data.faces import FaceCrop
+from zoo_data.faces import FaceCrop, Flag
+from zoo_data.faces.thumbnails import Thumbnails
 from zoo_data.files import cache_folder, replacing
 
 STORE_FORMAT = 1
@@ -31,6 +34,7 @@ INDEX = np.dtype(
 )
 FOOTER = struct.Struct("<IQI")  # format, frames, the index's checksum
 CHECKSUM = struct.Struct("<I")
+THUMBNAIL_BYTES_IN_MEMORY = 1 << 20
 
 
 class _Damaged(InputError):
@@ -51,16 +55,30 @@ def store_folder() -> Path:
 
 def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
     index, flags = bytearray(), bytearray()
-    with replacing(path, 0o600, locked=True) as draft, draft.open("wb") as file:
+    with (
+        replacing(path, 0o600, locked=True) as draft,
+        draft.open("wb") as file,
+        SpooledTemporaryFile(THUMBNAIL_BYTES_IN_MEMORY, dir=path.parent) as scratch,
+    ):
+        thumbnails = Thumbnails(scratch)
         for crop in crops:
             jpeg = b"" if crop.image is None else _encode(crop.image)
             row = (crop.time, crop.box, crop.landmarks, file.tell(), len(jpeg), zlib.crc32(jpeg))
             index += np.array(row, INDEX).tobytes()
             flags.append(crop.flags)
             file.write(jpeg)
+            thumbnails.add(crop.thumbnail)
+        _make_gaps(np.frombuffer(index, INDEX), np.frombuffer(flags, np.uint8), thumbnails.hidden())
         if any(flags):
             file.write(flags + CHECKSUM.pack(zlib.crc32(flags)))
         file.write(index + FOOTER.pack(STORE_FORMAT, len(index) // INDEX.itemsize, zlib.crc32(index)))
+
+
+def _make_gaps(index: np.ndarray, flags: np.ndarray, hidden: np.ndarray) -> None:
+    flags[hidden] |= np.uint8(Flag.HIDDEN)
+    index["offset"][hidden] += index["bytes"][hidden]  # the last row must still say where the JPEGs end
+    index["bytes"][hidden] = index["checksum"][hidden] = 0
+    index["box"][hidden] = index["landmarks"][hidden] = np.nan
 
 
 def _encode(image: np.ndarray) -> bytes:

@@ -34,8 +34,9 @@ def write_video(path: Path, images: list[np.ndarray], fps: int = 25) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", rate=fps)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.bit_rate, stream.thread_count = 4_000_000, 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = images[0].shape[:2]
+        encoder.bit_rate, encoder.thread_count = 4_000_000, 1
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode())

@@ -1,5 +1,6 @@
 """Footage in, one aligned crop for each frame out."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -16,6 +17,7 @@ from zoo_data.faces.choice import NobodyThere, check_face_choice, choose
 from zoo_data.faces.detection import Detector, Face
 from zoo_data.faces.flags import Flag
 from zoo_data.faces.geometry import Patch, pose_of, to_pairs
+from zoo_data.faces.hiding import THUMBNAIL_PIXELS
 from zoo_data.faces.prefetch import prefetch
 from zoo_data.faces.smoothing import Sighting, Steadied, steady
 from zoo_data.faces.template import TEMPLATE
@@ -23,7 +25,7 @@ from zoo_data.faces.tracking import track
 from zoo_data.faces.yunet import YuNet
 from zoo_data.video import Frame, Overview, Reader, read_frames, require_reader
 
-CROP_VERSION = 9  # raise it with any change that alters crops, so that stored ones are made again
+CROP_VERSION = 10  # raise it with any change that alters crops, so that stored ones are made again
 PATCH_SPAN = 1.5  # in crop widths: room for smoothing to move the crop
 BLACK = 8  # compression leaves a black frame a few levels above 0
 
@@ -44,6 +46,7 @@ class FaceCrop:
     box: np.ndarray  # (4,): x, y, width and height in upright pixels
     landmarks: np.ndarray  # (5, 2) in upright pixels, in the template's order
     flags: Flag = Flag.NONE
+    thumbnail: np.ndarray | None = None  # RGB, the same for crops of any size: it tells whether the face is hidden
 
     @classmethod
     def missing(cls, time: float, flags: Flag = Flag.NONE) -> "FaceCrop":
@@ -115,9 +118,11 @@ def crop_faces(
 
 
 def _aligned(face: Steadied, size: int, flags: Flag) -> FaceCrop:
-    image = cv2.cvtColor(face.sighting.patch.view(pose_of(face.landmarks), size), cv2.COLOR_BGR2RGB)
+    pose = pose_of(face.landmarks)
+    image = cv2.cvtColor(face.sighting.patch.view(pose, size), cv2.COLOR_BGR2RGB)
+    thumbnail = cv2.cvtColor(face.sighting.face.patch.view(pose, THUMBNAIL_PIXELS), cv2.COLOR_BGR2RGB)
     box = to_pairs(np.array([face.centre - face.extent / 2, face.extent])).ravel()
-    return FaceCrop(face.sighting.time, image, box, to_pairs(face.landmarks), flags)
+    return FaceCrop(face.sighting.time, image, box, to_pairs(face.landmarks), flags, thumbnail)
 
 
 def _damage(frame: Frame) -> Flag:
@@ -128,7 +133,13 @@ def _whole_frame(frame: Frame, size: int) -> FaceCrop:
     if frame.image.max() <= BLACK:
         return FaceCrop.missing(frame.time, _damage(frame) or Flag.DARK)
     height, width = frame.image.shape[:2]
-    interpolation = cv2.INTER_AREA if max(height, width) > size else cv2.INTER_LINEAR
-    image = cv2.cvtColor(cv2.resize(frame.image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB)
     box = np.array([0, 0, width, height], np.float32)
-    return FaceCrop(frame.time, image, box, TEMPLATE * box[2:])
+    # Shrinking by a whole factor is several times faster.
+    factor = min(math.ceil(max(height, width) / THUMBNAIL_PIXELS), 4)
+    thumbnail = _resized(cv2.resize(frame.image, (factor * THUMBNAIL_PIXELS,) * 2), THUMBNAIL_PIXELS)
+    return FaceCrop(frame.time, _resized(frame.image, size), box, TEMPLATE * box[2:], thumbnail=thumbnail)
+
+
+def _resized(image: np.ndarray, size: int) -> np.ndarray:
+    interpolation = cv2.INTER_AREA if max(image.shape[:2]) > size else cv2.INTER_LINEAR
+    return cv2.cvtColor(cv2.resize(image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB)

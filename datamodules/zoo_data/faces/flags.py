@@ -10,6 +10,7 @@ class Flag(IntFlag):
     OTHER_FACE = 1  # only frames that were searched can have it: about one a second
     DAMAGED = 2
     DARK = 4  # judged about once a second too
+    HIDDEN = 32  # covered, washed out or blurred; the store sets it, as it takes the whole recording to tell
     # Only in footage where no face was found:
     FACE_FILLS_FRAME = 8
     FACE_TOO_SMALL = 16

@@ -2,6 +2,7 @@
 
 from zoo_data.video.footage import Overview, Reader, estimate_length, footage_files, read_frames, require_reader
 from zoo_data.video.frame import MAX_SIDE, Frame
+from zoo_data.video.stills import is_image
 
 __all__ = [
     "MAX_SIDE",
@@ -10,6 +11,7 @@ __all__ = [
     "Reader",
     "estimate_length",
     "footage_files",
+    "is_image",
     "read_frames",
     "require_reader",
 ]
