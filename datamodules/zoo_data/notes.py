@@ -25,6 +25,11 @@ def notes_on(crops: Crops) -> list[Note]:
         first, last = (f"{time:.1f}" for time in crops.times[others[[0, -1]]])
         when = f"at {first} s" if first == last else f"between {first} and {last} s"
         notes.append(Note(Flag.OTHER_FACE, f"another face was seen {when}"))
+    # A covering changes a face too, as it comes and goes.
+    changed = np.setdiff1d(_frames(crops, Flag.CHANGED), _frames(crops, Flag.HIDDEN)[:, None] + np.arange(-2, 3))
+    if len(changed):
+        where = _stretches(changed, crops.times)
+        notes.append(Note(Flag.CHANGED, f"the face changes abruptly, and may be someone else's, at {where}"))
     if len(lost := _frames(crops, Flag.DAMAGED)):
         notes.append(Note(Flag.DAMAGED, f"damage leaves a gap at {_stretches(lost, crops.times)}"))
     # The detector loses a face that is covered too well, and cannot tell that from one that has left.

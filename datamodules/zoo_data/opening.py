@@ -60,6 +60,7 @@ class Cropped:
         """For the terminal. It is empty if there are none."""
         titles = {
             Flag.OTHER_FACE: f"More than one face. {CHOOSING}",
+            Flag.CHANGED: "These frames were scored as one person's. Check that, and cut anyone else out.",
             Flag.DAMAGED: "Damaged frames get no score. All others keep their numbers and times.",
             Flag.HIDDEN: "Frames get no score where the face is covered, washed out, blurred or out of view.",
             Flag.DARK: "Scores from dark pictures are less certain.",

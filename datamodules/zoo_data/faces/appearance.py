@@ -13,6 +13,8 @@ FRAMING = Similarity(1.5, -0.15j)  # the crop, with the hairline and room to shi
 INNER = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
 CELLS, DIRECTIONS = 8, 8
 SKIN = np.s_[14:52, 20:40]  # forehead to lips, without hair or background
+BANDS = [np.s_[12:22, 20:40], np.s_[34:52, 20:40]]  # the forehead; cheeks to lips
+WASHED_OUT = 0.5  # of another look's contrast
 # From log blue, green and red. Posture and strain change brightness and redness, so blue against the rest counts most.
 SKIN_AXES = np.array([[0.08, 0.08, 0.08], [0, -0.4, 0.4], [-1.25, 0.5, 0.75]]).T
 
@@ -50,8 +52,20 @@ class Look:
     @cached_property
     def skin(self) -> np.ndarray:
         """The median and upper quartile of the face's colours, which an expression moves about but hardly changes."""
-        colours = np.sort(np.log(self.pixels[SKIN].reshape(-1, 3) + 10.0) @ SKIN_AXES, axis=0)
-        return colours[[len(colours) // 2, 3 * len(colours) // 4]]
+        return _skin(self.pixels[SKIN])
+
+    @cached_property
+    def bands(self) -> np.ndarray:
+        return np.array([_skin(self.pixels[band]) for band in BANDS])
+
+    def band_change(self, other: "Look") -> float:
+        """Like `skin_change`, in the upper or lower face, whichever changed less: the other may be covered."""
+        return float(np.linalg.norm(self.bands - other.bands, axis=2).mean(axis=1).min())
+
+    def differs_by_glare(self, other: "Look") -> bool:
+        """Whether one of the two is washed out, so that their colours cannot be compared."""
+        dim, bright = sorted((look.grey[SKIN] for look in (self, other)), key=np.mean)
+        return bool(bright.std() / (bright.mean() + 1) < WASHED_OUT * dim.std() / (dim.mean() + 1))
 
     def skin_change(self, other: "Look") -> float:
         """About 0.01 for one person in one light, whatever the expression, and about 0.1 for two."""
@@ -83,3 +97,8 @@ class Look:
         middle = (PIXELS - 1) / 2
         centre = complex(*matrix @ [middle - core, middle - core, 1])
         return Look(Similarity(scale, centre - scale * middle * (1 + 1j)).sample(other.pixels, PIXELS))
+
+
+def _skin(pixels: np.ndarray) -> np.ndarray:
+    colours = np.sort(np.log(pixels.reshape(-1, 3) + 10.0) @ SKIN_AXES, axis=0)
+    return colours[[len(colours) // 2, 3 * len(colours) // 4]]

@@ -11,6 +11,7 @@ class Flag(IntFlag):
     DAMAGED = 2
     DARK = 4  # judged about once a second too
     HIDDEN = 32  # covered, washed out or blurred; the store sets it, as it takes the whole recording to tell
+    CHANGED = 64  # the face was kept, but may be someone else's from this frame on
     # Only in footage where no face was found:
     FACE_FILLS_FRAME = 8
     FACE_TOO_SMALL = 16

@@ -7,9 +7,10 @@ from zoo_data.faces.appearance import Look
 from zoo_data.faces.detection import Face, overlap
 
 # On the scale of `Look.likeness`.
-SAME_PERSON, NOTHING_NEW = 0.86, 0.94
+SAME_PERSON, SURELY_SAME_PERSON, NOTHING_NEW = 0.86, 0.89, 0.94
 IN_PLACE_BONUS = 0.05
-SAME_SKIN = 0.06  # on the scale of `Look.skin_change`
+# On the scale of `Look.skin_change`.
+SURELY_SAME_SKIN, SAME_SKIN, SAME_BAND = 0.03, 0.045, 0.025
 SAME_SIZE = 1.5
 LOOKS_KEPT, LOOKS_COMPARED, OTHERS_KEPT = 32, 2, 6
 
@@ -22,14 +23,27 @@ class Person:
 
     def likeness(self, face: Face) -> float:
         """To the closest remembered look."""
-        return _closest(face, [self._first, self.last.look, *self._looks])
+        return _closest(face, self._all_looks())
 
     def claim(self, face: Face) -> float:
         """Likeness, with position to decide between people who look alike."""
         return self.likeness(face) + IN_PLACE_BONUS * overlap(self.last.region, face.region)
 
     def has_skin_of(self, face: Face) -> bool:
-        return any(look.skin_change(face.look) < SAME_SKIN for look in [self.last.look, self._first, *self._looks])
+        """As far as it shows: a covering or a glare is no evidence of someone else."""
+        if self.skin_change(face) < SAME_SKIN or self.last.look.differs_by_glare(face.look):
+            return True
+        if any(look.band_change(face.look) < SAME_BAND for look in self._all_looks()):
+            return True
+        # A mask also misleads the detector about where the face's parts are.
+        in_place = overlap(self.last.region, face.region)
+        return in_place and self.last.look.band_change(Look.of(face.patch, self.last.pose)) < SAME_BAND
+
+    def skin_change(self, face: Face) -> float:
+        return min(look.skin_change(face.look) for look in self._all_looks())
+
+    def _all_looks(self) -> list[Look]:
+        return [self._first, self.last.look, *self._looks]
 
     def may_be(self, face: Face) -> bool:
         return self.has_skin_of(face) or self.likeness(face) >= SAME_PERSON

@@ -9,11 +9,12 @@ from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near,
 from zoo_data.faces.exposure import is_dark
 from zoo_data.faces.flags import Flag
 from zoo_data.faces.motion import carry, head_motion
-from zoo_data.faces.person import SAME_PERSON, Cast
+from zoo_data.faces.person import SAME_PERSON, SURELY_SAME_PERSON, SURELY_SAME_SKIN, Cast
 from zoo_data.video import Frame
 
 SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
 SAME_TONES = 0.08
+INSTANT_SECONDS = 0.11  # no expression changes a whole face so fast
 DETECT_SECONDS = 0.29  # in between, the head's motion carries a face that does not change
 REVIEW_SECONDS = 1.0
 # In a gap most frames are only held, and looked at if the person turns up right after them.
@@ -81,6 +82,8 @@ class _Tracker:
             earlier = self.held.pop()
             later = later and self._follow(later, earlier)
             settled.append((earlier, later))
+        if face and self._may_be_someone_else(face, frame):
+            self._flag(next(earlier for earlier, found in reversed(settled) if found), Flag.CHANGED)
         self.visible = face is not None
         if face:
             self.cast.person.last, self.seen_at = face, frame.time
@@ -89,6 +92,17 @@ class _Tracker:
             if frame.time - self.reviewed_at >= REVIEW_SECONDS:
                 self._review(frame, face)
         return ((frame, face, self.flags.pop(frame.time, Flag.NONE)) for frame, face in reversed(settled))
+
+    def _may_be_someone_else(self, face: Face, frame: Frame) -> bool:
+        """Whether a face that was taken for the person leaves doubt."""
+        person = self.cast.person
+        if face.carried_by or face is self.cast.face or _same_picture(person.last, face):
+            return False
+        if not self.visible or frame.time - self.seen_at < INSTANT_SECONDS:
+            unexplained = not continues(person.last, face)
+        else:  # there was time for a grimace
+            unexplained = person.skin_change(face) > SURELY_SAME_SKIN
+        return unexplained and person.likeness(face) < SURELY_SAME_PERSON
 
     def _review(self, frame: Frame, face: Face) -> None:
         self.reviewed_at = frame.time
