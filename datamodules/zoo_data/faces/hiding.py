@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from zoo_data.faces.template import TEMPLATE
 
@@ -18,10 +19,12 @@ AS_CLEAR = 0.4  # a smaller lead in clarity comes from the expression
 # Rows and columns of a thumbnail: each eye with its brow, the nose and the mouth. They may have shifted a little.
 PARTS = [np.s_[5:15, 5:14], np.s_[5:15, 18:27], np.s_[14:22, 11:21], np.s_[22:30, 9:23]]
 SHIFT = 2
+LOWER_FACE, SYMMETRY_WIDTH = np.s_[16:30, 5:27], 14
 SKIN = np.s_[2:30:2, 8:25:2]  # forehead to chin, without hair or background
-FAINT_BRIGHTNESS, FAINT_REDNESS, FAINT_DETAIL = 0.01, 0.005, 0.008  # in logarithms: about the noise of a camera
+FAINT_MARKS, FAINT_DETAIL = np.array([0.01, 0.005]), 0.008  # in logarithms: about the noise of a camera
 # Each measure's limit lies just beyond what strong grimaces reach.
 LOST_STRUCTURE = np.array([0.48, 0.48, 0.32, 0.5])  # for each part
+REPLACED_MOUTH = 0.82
 LOST_DETAIL_ANYWHERE, LOST_DETAIL_ALL_OVER = 1.55, 0.65
 FOREIGN_COLOUR, FOREIGN_SHARE = 0.2, 0.75
 MOST_CONTRAST = np.array([0.15, 0.03])  # more than this comes from teeth or a stare, and need not last
@@ -84,11 +87,11 @@ def _clear_face(samples: _Maps, repeats: np.ndarray) -> _Maps:
 
 
 def _clarity(maps: _Maps) -> np.ndarray:
-    """High where the face is of one colour, has detail all over, and each part has marks like any face's."""
+    """High where the face is symmetric, is of one colour, has detail all over, and each part has marks like any face's."""
     marks = np.log(_plain_marks(maps)[..., 0].clip(0.02, 0.3)).sum(axis=0)
     detail = np.log(maps.detail + FAINT_DETAIL)
     flat = (_median(detail, axis=0) - detail).max(axis=1)
-    return marks - flat - 8 * _foreign_share(_squared(maps.colour))
+    return marks - flat + 5 * _symmetry(maps) - 8 * _foreign_share(_squared(maps.colour))
 
 
 def _evidence(maps: _Maps, clear: _Maps) -> np.ndarray:
@@ -96,7 +99,7 @@ def _evidence(maps: _Maps, clear: _Maps) -> np.ndarray:
     flat = np.log((clear.detail + FAINT_DETAIL) / (maps.detail + FAINT_DETAIL))
     foreign = _foreign_share(np.minimum(_squared(maps.colour), _squared(maps.colour - clear.colour)))
     measures = [
-        *_lost_structure(maps, clear) / LOST_STRUCTURE[:, None],
+        *_lost_structure(maps, clear),
         flat.max(axis=1) / LOST_DETAIL_ANYWHERE,
         _median(flat, axis=1)[:, 0] / LOST_DETAIL_ALL_OVER,
         foreign / FOREIGN_SHARE,
@@ -114,15 +117,31 @@ def _foreign_share(squared_distances: np.ndarray) -> np.ndarray:
 
 
 def _lost_structure(maps: _Maps, clear: _Maps) -> np.ndarray:
-    """(parts, frames): the share that is gone. A grimace loses pattern but keeps contrast, and a hand loses both."""
-    faint = np.array([FAINT_BRIGHTNESS, FAINT_REDNESS])
+    """As shares of the limits: how much of each part is gone, and last how far something else is in the mouth's place.
+
+    A grimace loses pattern but keeps contrast, and a hand loses both. Pale lips have less contrast than fingers.
+    """
     usual, now = (np.array([own.marks[..., *part].std(axis=(2, 3)) for part in PARTS]) for own in (clear, maps))
     contrast = np.minimum(now / usual.clip(1e-6, MOST_CONTRAST), 1)
-    pattern = np.array([_kept_pattern(maps.marks, clear.marks[0], part) for part in PARTS]).clip(0, 1)
-    weights = usual**2 / (usual**2 + faint**2) * np.ones_like(now)
+    pattern = np.array([_kept_pattern(maps.marks, clear.marks[0], part) for part in PARTS])
+    weights = usual**2 / (usual**2 + FAINT_MARKS**2) * np.ones_like(now)
     weights[..., 1] *= contrast[..., 1].max(axis=0)  # a camera may turn to grey at night
-    lost = (weights * (1 - (contrast + pattern) / 2)).sum(axis=2) / np.maximum(weights.sum(axis=2), 1)
-    return lost - (_plain_marks(maps).clip(0) * CREDIT_FOR_MARKS[:, None]).sum(axis=2)
+    weights /= np.maximum(weights.sum(axis=2, keepdims=True), 1)
+    credit = _plain_marks(maps).clip(0) * CREDIT_FOR_MARKS[:, None]
+    lost = (weights * (1 - (contrast + pattern.clip(0, 1)) / 2) - credit).sum(axis=2)
+    unlike = (weights * (1 - pattern * usual / (now + 1e-6)))[-1].sum(axis=1)
+    replaced = unlike - credit[-1, :, 1] + (_symmetry(clear) - _symmetry(maps)) / 2
+    return np.vstack([lost / LOST_STRUCTURE[:, None], replaced / REPLACED_MOUTH])
+
+
+def _symmetry(maps: _Maps) -> np.ndarray:
+    """The correlation of the lower face with its mirror image, about the best axis."""
+    strips = sliding_window_view(maps.marks[:, 0, *LOWER_FACE], SYMMETRY_WIDTH, axis=2)
+    middle = strips[:, :, strips.shape[2] // 2]
+    middle = middle - middle.mean(axis=(1, 2), keepdims=True)
+    products = np.einsum("fyx,fysx->fs", middle[..., ::-1], strips)
+    energies = np.einsum("fysx,fysx->fs", strips, strips) * (middle**2).sum(axis=(1, 2))[:, None]
+    return (products / np.sqrt(energies + 1e-9)).max(axis=1)
 
 
 def _plain_marks(maps: _Maps) -> np.ndarray:

@@ -16,6 +16,7 @@ GRID = np.array([complex(x, y) for y in (-0.44, -0.28, -0.12, 0.04) for x in (-0
 POINTS = (GRID / SPAN + 0.5 + 0.5j) * PIXELS
 RIGID_WITHIN = 1.5  # pixels, for the median point
 UNCHANGED = 0.9  # a match so close that the detector has nothing to add
+INSTANT_SECONDS = 0.11  # no expression changes a whole face so fast
 
 
 class Motion(NamedTuple):

@@ -13,10 +13,11 @@ import numpy as np
 
 from zoo_data.faces.detection import Face, overlap
 from zoo_data.faces.geometry import Patch, Similarity
-from zoo_data.faces.motion import head_motion
+from zoo_data.faces.motion import INSTANT_SECONDS, head_motion
 
 SIGMA_SECONDS = 1.5
 REACH_SECONDS, REACH_FRAMES = 2 * SIGMA_SECONDS, 90
+ABRUPT = 0.85  # a `Motion.match` lower than speech and blinks give
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,9 @@ class _Run:
         if not self.waiting or not overlap(self.waiting[-1].face.region, sighting.face.region):
             return None
         motion = head_motion(self.waiting[-1].face, sighting.face)
-        return motion.transform if motion else None
+        # A covering misleads the detector, so the frames under it must have no say in the others' crops.
+        instant = sighting.time - self.waiting[-1].time < INSTANT_SECONDS
+        return None if motion is None or (instant and motion.match < ABRUPT) else motion.transform
 
     def add(self, sighting: Sighting, motion: Similarity) -> Iterator[Steadied]:
         face, recent = sighting.face, slice(-2 * REACH_FRAMES, None)

@@ -8,13 +8,12 @@ from zoo_data.faces.background import Background
 from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near, overlap
 from zoo_data.faces.exposure import is_dark
 from zoo_data.faces.flags import Flag
-from zoo_data.faces.motion import carry, head_motion
+from zoo_data.faces.motion import INSTANT_SECONDS, carry, head_motion
 from zoo_data.faces.person import SAME_PERSON, SURELY_SAME_PERSON, SURELY_SAME_SKIN, Cast
 from zoo_data.video import Frame
 
 SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
 SAME_TONES = 0.08
-INSTANT_SECONDS = 0.11  # no expression changes a whole face so fast
 DETECT_SECONDS = 0.29  # in between, the head's motion carries a face that does not change
 REVIEW_SECONDS = 1.0
 # In a gap most frames are only held, and looked at if the person turns up right after them.
