@@ -83,7 +83,16 @@ def test_a_lone_face_that_changes_only_its_pattern_is_the_person(gap, expected):
         return scene(not 15 <= n < 15 + gap and (GRIMACE if 15 <= n < 45 else A, 160, 90, 60))
 
     assert story(draw, 60) == expected
-    assert not any(result.flags for result in crop(draw, 60))
+    flags = {number: result.flags for number, result in enumerate(crop(draw, 60)) if result.flags}
+    assert flags == {15 + gap: Flag.CHANGED}  # no face changes so much at once, so a person should look
+
+
+def test_a_new_pattern_leaves_no_doubt_at_a_low_frame_rate():
+    def read():
+        return (Frame(n / 3, lambda n=n: scene((GRIMACE if n in (4, 5) else A, 160, 90, 60))) for n in range(9))
+
+    crops = list(cropping.crop_faces(read, "largest", TileDetector(), 32))
+    assert all(result.image is not None and not result.flags for result in crops)
 
 
 def test_smoothing_drags_nothing_across_a_cut():

@@ -49,6 +49,27 @@ def test_damage_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
     assert note in metrics(tmp_path / "run")["skipped"]
 
 
+def test_a_covered_face_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
+    images = [frame.image.copy() for frame in read_frames(video := own_ward.with_name("w0_0.mp4"))]
+    for image in images[10:13]:
+        image[17:, 4:28] = (200, 170, 120)
+    write_video(video, images, codec_options={"crf": "0"})
+    note = "w0_0.mp4: the face is hidden at frames 10 to 12 (0.4 to 0.5 s)"
+    predicted = lightning("predict", run, own_ward, "--out", "out")
+    assert predicted.status == 0 and note in predicted.err
+    assert table(tmp_path / "out/w0_0.csv")["prediction"][9:14].isna().tolist() == [False, True, True, True, False]
+    assert note in lightning("prepare", own_ward, "--out", "sheets").out
+    assert note in lightning(*fit_arguments(tmp_path / "run", "--data.target", own_ward)).err
+
+
+def test_an_abrupt_change_of_face_is_named(tmp_path, tiles_as_faces):
+    faces = [tile(1)] * 10 + [np.ascontiguousarray(tile(1)[::-1, ::-1])] * 5
+    write_video(tmp_path / "swap.mp4", [scene((face, 80, 90, 70)) for face in faces])
+    (tmp_path / "list.csv").write_text("video,subject\nswap.mp4,a\n")
+    said = lightning("prepare", "list.csv", "--out", "sheets").out
+    assert "swap.mp4: the face changes abruptly" in said and "frame 10 (0.4 s)" in said
+
+
 @pytest.mark.parametrize(
     ("image", "words"),
     [(scene(), "Nobody"), (scene() // 30, "too dark"), (scene(shape=(16, 16)), "too small")],

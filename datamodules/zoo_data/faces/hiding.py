@@ -21,13 +21,15 @@ PARTS = [np.s_[5:15, 5:14], np.s_[5:15, 18:27], np.s_[14:22, 11:21], np.s_[22:30
 SHIFT = 2
 LOWER_FACE, SYMMETRY_WIDTH = np.s_[16:30, 5:27], 14
 SKIN = np.s_[2:30:2, 8:25:2]  # forehead to chin, without hair or background
-FAINT_MARKS, FAINT_DETAIL = np.array([0.01, 0.005]), 0.008  # in logarithms: about the noise of a camera
+FAINT_MARKS, FAINT_DETAIL = np.array([0.01, 0.005]), 0.005  # in logarithms: about the noise of a camera
 # Each measure's limit lies just beyond what strong grimaces reach.
 LOST_STRUCTURE = np.array([0.48, 0.48, 0.32, 0.5])  # for each part
 REPLACED_MOUTH = 0.82
 LOST_DETAIL_ANYWHERE, LOST_DETAIL_ALL_OVER = 1.55, 0.65
 FOREIGN_COLOUR, FOREIGN_SHARE = 0.2, 0.75
-MOST_CONTRAST = np.array([0.15, 0.03])  # more than this comes from teeth or a stare, and need not last
+MOST_FOREIGN = 0.6  # the share of a clear face that is not of its skin's colour
+# More than this comes from an open mouth or a stare, and need not last.
+MOST_CONTRAST, MOST_DETAIL, MOST_MARKS = np.array([0.15, 0.03]), 0.06, 0.3
 MOUTH, DARK_IN_MOUTH = np.s_[20:, 9:23], -0.5
 # A part that still has the marks of any face is no loss, even if the clear face has a wide open mouth there.
 CREDIT_FOR_MARKS = np.array([[0.6, 0], [0.6, 0], [0.6, 2], [0.6, 3]])  # for each part's brightness and redness
@@ -52,7 +54,7 @@ class _Maps:
         logs = np.log(pixels + 0.08 * pixels.mean(axis=(1, 2), keepdims=True) + 1)
         planes = (COLOUR_AXES @ logs).reshape(-1, 3, THUMBNAIL_PIXELS, THUMBNAIL_PIXELS)
         marks = _blurred(planes[:, :2], 0.8) - _blurred(planes[:, :2], 3.0)
-        detail = _windows(np.abs(planes[:, 0] - _blurred(planes[:, 0], 1.2)))
+        detail = _windows(np.abs(planes[:, 0] - _blurred(planes[:, 0], 0.9)).clip(0, MOST_DETAIL))
         colour = planes - _median(planes[..., *SKIN].reshape(len(planes), 3, -1), axis=2)[..., None]
         mouth = colour[..., *MOUTH]
         mouth *= (mouth[:, :1] > DARK_IN_MOUTH) | (mouth[:, 1:2] < 0)  # an open mouth's dark red is the face's own
@@ -72,6 +74,8 @@ def hidden_frames(read: Callable[[np.ndarray], np.ndarray], lengths: np.ndarray)
     moments = (np.arange(SAMPLES) + 0.5) / SAMPLES * lengths.sum()
     sampled, repeats = np.unique(np.searchsorted(np.cumsum(lengths), moments), return_counts=True)
     clear = _clear_face(_Maps.of(read(sampled)), repeats)
+    if _foreign_shares(_squared(clear.colour)).mean() > MOST_FOREIGN:
+        return np.zeros(count, bool)  # no frame shows a face to compare with
     batches = (np.arange(first, min(first + FRAMES_AT_ONCE, count)) for first in range(0, count, FRAMES_AT_ONCE))
     evidence = np.concatenate([_evidence(_Maps.of(read(batch)), clear) for batch in batches])
     stretch = np.cumsum(evidence < DOUBTFUL)
@@ -88,21 +92,22 @@ def _clear_face(samples: _Maps, repeats: np.ndarray) -> _Maps:
 
 def _clarity(maps: _Maps) -> np.ndarray:
     """High where the face is symmetric, is of one colour, has detail all over, and each part has marks like any face's."""
-    marks = np.log(_plain_marks(maps)[..., 0].clip(0.02, 0.3)).sum(axis=0)
+    marks = np.log(_plain_marks(maps)[..., 0].clip(0.02) / MOST_MARKS)
+    plain = marks.clip(max=0).sum(axis=0) - 2 * marks[-1].clip(0)  # a shut mouth is the better reference
     detail = np.log(maps.detail + FAINT_DETAIL)
-    flat = (_median(detail, axis=0) - detail).max(axis=1)
-    return marks - flat + 5 * _symmetry(maps) - 8 * _foreign_share(_squared(maps.colour))
+    flat = (_median(detail, axis=0) - detail).max(axis=1) + 2 * (np.log(2 * FAINT_DETAIL) - detail.min(axis=1)).clip(0)
+    return plain - flat + 5 * _symmetry(maps) - 8 * _foreign_shares(_squared(maps.colour)).max(axis=1)
 
 
 def _evidence(maps: _Maps, clear: _Maps) -> np.ndarray:
     """For each frame, 1 or more if it is hidden."""
     flat = np.log((clear.detail + FAINT_DETAIL) / (maps.detail + FAINT_DETAIL))
-    foreign = _foreign_share(np.minimum(_squared(maps.colour), _squared(maps.colour - clear.colour)))
+    foreign = _foreign_shares(np.minimum(_squared(maps.colour), _squared(maps.colour - clear.colour)))
     measures = [
         *_lost_structure(maps, clear),
         flat.max(axis=1) / LOST_DETAIL_ANYWHERE,
         _median(flat, axis=1)[:, 0] / LOST_DETAIL_ALL_OVER,
-        foreign / FOREIGN_SHARE,
+        foreign.max(axis=1) / FOREIGN_SHARE,
     ]
     return np.max(measures, axis=0)
 
@@ -111,9 +116,9 @@ def _squared(colours: np.ndarray) -> np.ndarray:
     return np.einsum("fcyx,fcyx->fyx", colours, colours)
 
 
-def _foreign_share(squared_distances: np.ndarray) -> np.ndarray:
-    """In the worst window. Teeth and the whites of the eyes are far from the skin's colour too, but fill none."""
-    return _windows(np.minimum(squared_distances / FOREIGN_COLOUR**2, 1)).max(axis=1)
+def _foreign_shares(squared_distances: np.ndarray) -> np.ndarray:
+    """For each window. Teeth and the whites of the eyes are far from the skin's colour too, but fill none."""
+    return _windows(np.minimum(squared_distances / FOREIGN_COLOUR**2, 1))
 
 
 def _lost_structure(maps: _Maps, clear: _Maps) -> np.ndarray:
