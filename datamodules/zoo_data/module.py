@@ -17,6 +17,7 @@ from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labels import Labelling
 from zoo_data.people import People, require_apart
+from zoo_data.store import Crops
 from zoo_data.task import BaseTask, Needs
 
 CROP_SIZES = range(16, 513)
@@ -32,7 +33,7 @@ class PeopleDataModule(LightningDataModule, ABC):
         label_map: New values for labels, such as `{5: 4, 9: null}`. Null drops a label.
         positive: The text label that counts as 1. The other counts as 0.
         val: Validation people: a number, a share or a list. By default the corpus's own, else a fifth.
-        test: Test people, likewise. With none, they train too and there is no test score.
+        test: Test people, likewise. With none there is no test score, and the model is fitted on everyone in the end.
         split_seed: Seed for choosing those people. By default the run's seed.
         distinct_people: Equal names in two corpora are different people.
         skip_unusable: Go on without unreadable and faceless videos, and list them.
@@ -49,6 +50,7 @@ class PeopleDataModule(LightningDataModule, ABC):
     synthetic: ClassVar[tuple[Any, Any]]  # the domains of SyntheticFaces that are the default target and source
     cohort: Cohort
     source_cohort: Cohort | None = None
+    trains_on_target = True
     trained_on: People
     chosen_on: People
     baseline: dict[str, float]  # the constant prediction, for each unit that is scored
@@ -102,6 +104,10 @@ class PeopleDataModule(LightningDataModule, ABC):
         """Crop the faces, and get ready to train."""
 
     @abstractmethod
+    def join_validation(self) -> None:
+        """From now on the validation people train too. An epoch keeps its steps, and so every schedule its course."""
+
+    @abstractmethod
     def shared_batches(self) -> dict[str, int]:
         """The batch sizes that training uses, by option."""
 
@@ -109,6 +115,11 @@ class PeopleDataModule(LightningDataModule, ABC):
         require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)
         if validation_too:
             require_apart(self.cohort.people("val"), "validation", seen, where, self.distinct_people)
+
+    def footage_seen(self) -> list[tuple[str, Crops]]:
+        """The person and crops of each recording that trains or validates. A source counts only if it alone does."""
+        cohort = self.cohort if self.trains_on_target or not self.source_cohort else self.source_cohort
+        return [(r.subject, cohort.crops[r]) for r in cohort.recordings("train", "val") if r in cohort.crops]
 
     def require_divisible(self, processes: int) -> None:
         for option, size in self.shared_batches().items():
