@@ -29,7 +29,7 @@ def test_a_second_face_is_named_also_from_the_store(run, tmp_path, tiles_as_face
 
 def test_a_lone_face_gets_no_note(run, tmp_path, tiles_as_faces):
     write_video(tmp_path / "one.mp4", [scene((tile(1), 80, 90, 70))] * 10)
-    outcome = lightning("predict", run, "one.mp4", "--out", "out")
+    outcome = lightning("predict", run, "one.mp4", "--unfamiliar", "score", "--out", "out")
     assert outcome.status == 0 and "one.mp4:" not in outcome.err
 
 
@@ -50,7 +50,8 @@ def test_damage_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
 
 
 def test_a_covered_face_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
-    images = [frame.image.copy() for frame in read_frames(video := own_ward.with_name("w0_0.mp4"))]
+    video = own_ward.with_name("w0_0.mp4")
+    images = [frame.image.copy() for frame in read_frames(video)]
     for image in images[10:13]:
         image[17:, 4:28] = (200, 170, 120)
     write_video(video, images, codec_options={"crf": "0"})

@@ -25,7 +25,7 @@ FAINT_MARKS, FAINT_DETAIL = np.array([0.01, 0.005]), 0.005  # in logarithms: abo
 # Each measure's limit lies just beyond what strong grimaces reach.
 LOST_STRUCTURE = np.array([0.48, 0.48, 0.32, 0.5])  # for each part
 REPLACED_MOUTH = 0.82
-LOST_DETAIL_ANYWHERE, LOST_DETAIL_ALL_OVER = 1.55, 0.65
+LOST_DETAIL_ANYWHERE, LOST_DETAIL_ALL_OVER = 1.25, 0.55
 FOREIGN_COLOUR, FOREIGN_SHARE = 0.2, 0.75
 MOST_FOREIGN = 0.6  # the share of a clear face that is not of its skin's colour
 # More than this comes from an open mouth or a stare, and need not last.

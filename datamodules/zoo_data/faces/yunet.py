@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import threading
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -24,20 +26,10 @@ class YuNet:
     def __init__(self) -> None:
         path = find_weights()
         try:
-            self._weights = np.fromfile(path, np.uint8)  # OpenCV cannot open every path on Windows
-            # A network is laid out anew whenever its input changes size, so squares get their own.
-            self._for_squares, self._for_frames = self._load(), self._load()
-            self(np.zeros((32, 32, 3), np.uint8))
+            # OpenCV cannot open every path on Windows.
+            self._for_squares, self._for_frames = _networks(path.read_bytes(), threading.get_ident())
         except (OSError, cv2.error) as error:
             raise InputError(f"{path} is not a YuNet model that OpenCV can load. {REMEDY}") from error
-
-    def _load(self) -> cv2.FaceDetectorYN:
-        # OpenCV 5 warns about a back end that nobody asked for.
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-        try:
-            return cv2.FaceDetectorYN.create("onnx", self._weights, np.empty(0, np.uint8), (32, 32), 0.5)
-        finally:
-            cv2.utils.logging.setLogLevel(level)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         height, width = image.shape[:2]
@@ -45,6 +37,20 @@ class YuNet:
         network.setInputSize((width, height))
         rows = network.detect(image)[1]
         return np.empty((0, 15), np.float32) if rows is None else rows
+
+
+@lru_cache(maxsize=4)  # loading is slow beside cropping a still; threads cannot share a network
+def _networks(weights: bytes, thread: int) -> list[cv2.FaceDetectorYN]:
+    """A network is laid out anew whenever its input changes size, so squares get their own."""
+    # OpenCV 5 warns about a back end that nobody asked for.
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    try:
+        model, config = np.frombuffer(weights, np.uint8), np.empty(0, np.uint8)
+        networks = [cv2.FaceDetectorYN.create("onnx", model, config, (32, 32), 0.5) for _ in range(2)]
+    finally:
+        cv2.utils.logging.setLogLevel(level)
+    networks[0].detect(np.zeros((32, 32, 3), np.uint8))  # another kind of model fails only when it runs
+    return networks
 
 
 def find_weights() -> Path:
