@@ -25,8 +25,8 @@ def notes_on(crops: Crops) -> list[Note]:
         first, last = (f"{time:.1f}" for time in crops.times[others[[0, -1]]])
         when = f"at {first} s" if first == last else f"between {first} and {last} s"
         notes.append(Note(Flag.OTHER_FACE, f"another face was seen {when}"))
-    # A covering changes a face too, as it comes and goes.
-    changed = np.setdiff1d(_frames(crops, Flag.CHANGED), _frames(crops, Flag.HIDDEN)[:, None] + np.arange(-2, 3))
+    # A covering changes a face too, and has its own note.
+    changed = np.setdiff1d(_frames(crops, Flag.CHANGED), _frames(crops, Flag.HIDDEN)[:, None] - np.arange(3))
     if len(changed):
         where = _stretches(changed, crops.times)
         notes.append(Note(Flag.CHANGED, f"the face changes abruptly, and may be someone else's, at {where}"))

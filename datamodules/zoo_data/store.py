@@ -58,7 +58,7 @@ def write_crops(path: Path, crops: Iterable[FaceCrop]) -> None:
     with (
         replacing(path, 0o600, locked=True) as draft,
         draft.open("wb") as file,
-        SpooledTemporaryFile(THUMBNAIL_BYTES_IN_MEMORY, dir=path.parent) as scratch,
+        SpooledTemporaryFile(THUMBNAIL_BYTES_IN_MEMORY, dir=str(path.parent)) as scratch,
     ):
         thumbnails = Thumbnails(scratch)
         for crop in crops:

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -162,3 +163,9 @@ def test_biovid_would_fit_in_25_gb(real_data, detector_weights):
     for crops in prepare_crops([Recording("a", "a", clip) for clip in clips], CropSettings(224)):
         assert crops.has_face.all()
         assert crops.path.stat().st_size / len(crops) * 1_200_000 < 25e9
+
+
+def test_a_corpus_gives_a_tiff_stack_its_frame_rate(tmp_path):
+    cv2.imwritemulti(str(tmp_path / "a.tif"), film(3))
+    crops = prepare(Recording("a", "a", tmp_path / "a.tif", "cropped", fps=10))
+    assert crops.times == pytest.approx([0, 0.1, 0.2])

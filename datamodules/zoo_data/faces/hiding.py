@@ -91,7 +91,7 @@ def _clear_face(samples: _Maps, repeats: np.ndarray) -> _Maps:
 
 
 def _clarity(maps: _Maps) -> np.ndarray:
-    """High where the face is symmetric, is of one colour, has detail all over, and each part has marks like any face's."""
+    """High for a symmetric face of one colour, with detail all over and the marks of any face in each part."""
     marks = np.log(_plain_marks(maps)[..., 0].clip(0.02) / MOST_MARKS)
     plain = marks.clip(max=0).sum(axis=0) - 2 * marks[-1].clip(0)  # a shut mouth is the better reference
     detail = np.log(maps.detail + FAINT_DETAIL)
@@ -178,7 +178,8 @@ def _plain_face() -> np.ndarray:
 
     left, right, nose, *corners = TEMPLATE
     dark = spot(left, 0.1, 0.05) + spot(right, 0.1, 0.05) + spot(np.mean(corners, axis=0), 0.18, 0.04)
-    sketch = spot(nose - (0, 0.06), 0.06, 0.07) / 2 - spot(nose + (0, 0.06), 0.12, 0.04) / 2 - dark
+    step = np.array([0, 0.06])
+    sketch = (spot(nose - step, 0.06, 0.07) - spot(nose + step, 0.12, 0.04)) / 2 - dark
     return np.array([sketch, -sketch], np.float32)
 
 
