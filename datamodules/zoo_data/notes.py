@@ -13,7 +13,7 @@ CHOOSING = "Check who was followed. To choose, use --face in predict or the mani
 
 @dataclass(frozen=True)
 class Note:
-    """`text` is short enough for a table's cell."""
+    """`text` is short enough for a table's cell. `flag` is NONE for a gap whose cause is not known."""
 
     flag: Flag
     text: str
@@ -35,8 +35,9 @@ def notes_on(crops: Crops) -> list[Note]:
     # The detector loses a face that is covered too well, and cannot tell that from one that has left.
     unseen = np.flatnonzero(~crops.has_face & (crops.flags & Flag.DAMAGED == 0))
     if len(unseen) and crops.has_face.any():
-        state = "hidden" if (crops.flags[unseen] & Flag.HIDDEN).all() else "hidden or out of view"
-        notes.append(Note(Flag.HIDDEN, f"the face is {state} at {_stretches(unseen, crops.times)}"))
+        hidden = crops.flags[unseen] & Flag.HIDDEN
+        state = "hidden" if hidden.all() else "hidden or out of view"
+        notes.append(Note(Flag(int(hidden.max())), f"the face is {state} at {_stretches(unseen, crops.times)}"))
     if crops.has_face[_frames(crops, Flag.DARK)].any():
         notes.append(Note(Flag.DARK, "the picture is very dark"))
     return notes

@@ -62,7 +62,8 @@ class Cropped:
             Flag.OTHER_FACE: f"More than one face. {CHOOSING}",
             Flag.CHANGED: "These frames were scored as one person's. Check that, and cut anyone else out.",
             Flag.DAMAGED: "Damaged frames get no score. All others keep their numbers and times.",
-            Flag.HIDDEN: "Frames get no score where the face is covered, washed out, blurred or out of view.",
+            Flag.HIDDEN: "Frames get no score where the face is covered, washed out or blurred.",
+            Flag.NONE: "Frames without a face get no score.",
             Flag.DARK: "Scores from dark pictures are less certain.",
         }
         return "\n".join(f"{title}{some_of(lines)}" for flag, title in titles.items() if (lines := self.lines(flag)))

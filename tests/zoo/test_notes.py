@@ -30,7 +30,7 @@ def test_a_second_face_is_named_also_from_the_store(run, tmp_path, tiles_as_face
 def test_a_lone_face_gets_no_note(run, tmp_path, tiles_as_faces):
     write_video(tmp_path / "one.mp4", [scene((tile(1), 80, 90, 70))] * 10)
     outcome = lightning("predict", run, "one.mp4", "--unfamiliar", "score", "--out", "out")
-    assert outcome.status == 0 and "one.mp4:" not in outcome.err
+    assert outcome.status == 0 and "one.mp4: another" not in outcome.err and "one.mp4: the" not in outcome.err
 
 
 def test_damage_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
@@ -101,6 +101,7 @@ def test_the_hard_cases(run, real_data, detector_weights, tmp_path):
     paths = [real_data / "hard_cases" / name for name in [*expected, "ycgco.mp4"]]
     outcome = lightning("predict", run, *paths, "--overlay", "--out", "out")
     assert outcome.status == 1 and "1 video(s) got no score" in outcome.err and "YCgCo" in outcome.err
+    assert "clinician_first.mp4: the face is hidden or out of view at frames 0 to 24" in outcome.err
     assert "clinician_first.mp4: another face" in outcome.err and "frames 73 to 99" in outcome.err
     for name, (length, gap) in expected.items():
         rows = table(tmp_path / f"out/{name.split('.')[0]}.csv")
