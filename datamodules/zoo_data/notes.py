@@ -13,7 +13,7 @@ CHOOSING = "Check who was followed. To choose, use --face in predict or the mani
 
 @dataclass(frozen=True)
 class Note:
-    """`text` is short enough for a table's cell."""
+    """`text` is short enough for a table's cell. `flag` is NONE for a gap whose cause is not known."""
 
     flag: Flag
     text: str
@@ -25,8 +25,19 @@ def notes_on(crops: Crops) -> list[Note]:
         first, last = (f"{time:.1f}" for time in crops.times[others[[0, -1]]])
         when = f"at {first} s" if first == last else f"between {first} and {last} s"
         notes.append(Note(Flag.OTHER_FACE, f"another face was seen {when}"))
+    # A covering changes a face too, and has its own note.
+    changed = np.setdiff1d(_frames(crops, Flag.CHANGED), _frames(crops, Flag.HIDDEN)[:, None] - np.arange(3))
+    if len(changed):
+        where = _stretches(changed, crops.times)
+        notes.append(Note(Flag.CHANGED, f"the face changes abruptly, and may be someone else's, at {where}"))
     if len(lost := _frames(crops, Flag.DAMAGED)):
         notes.append(Note(Flag.DAMAGED, f"damage leaves a gap at {_stretches(lost, crops.times)}"))
+    # The detector loses a face that is covered too well, and cannot tell that from one that has left.
+    unseen = np.flatnonzero(~crops.has_face & (crops.flags & Flag.DAMAGED == 0))
+    if len(unseen) and crops.has_face.any():
+        hidden = crops.flags[unseen] & Flag.HIDDEN
+        state = "hidden" if hidden.all() else "hidden or out of view"
+        notes.append(Note(Flag(int(hidden.max())), f"the face is {state} at {_stretches(unseen, crops.times)}"))
     if crops.has_face[_frames(crops, Flag.DARK)].any():
         notes.append(Note(Flag.DARK, "the picture is very dark"))
     return notes

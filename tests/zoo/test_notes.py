@@ -29,8 +29,8 @@ def test_a_second_face_is_named_also_from_the_store(run, tmp_path, tiles_as_face
 
 def test_a_lone_face_gets_no_note(run, tmp_path, tiles_as_faces):
     write_video(tmp_path / "one.mp4", [scene((tile(1), 80, 90, 70))] * 10)
-    outcome = lightning("predict", run, "one.mp4", "--out", "out")
-    assert outcome.status == 0 and "one.mp4:" not in outcome.err
+    outcome = lightning("predict", run, "one.mp4", "--unfamiliar", "score", "--out", "out")
+    assert outcome.status == 0 and "one.mp4: another" not in outcome.err and "one.mp4: the" not in outcome.err
 
 
 def test_damage_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
@@ -47,6 +47,28 @@ def test_damage_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
     assert note in lightning("prepare", own_ward, "--out", "sheets").out
     assert note in lightning(*fit_arguments(tmp_path / "run", "--data.target", own_ward)).err
     assert note in metrics(tmp_path / "run")["skipped"]
+
+
+def test_a_covered_face_is_a_named_gap_in_every_command(run, own_ward, tmp_path):
+    video = own_ward.with_name("w0_0.mp4")
+    images = [frame.image.copy() for frame in read_frames(video)]
+    for image in images[10:13]:
+        image[17:, 4:28] = (200, 170, 120)
+    write_video(video, images, codec_options={"crf": "0"})
+    note = "w0_0.mp4: the face is hidden at frames 10 to 12 (0.4 to 0.5 s)"
+    predicted = lightning("predict", run, own_ward, "--out", "out")
+    assert predicted.status == 0 and note in predicted.err
+    assert table(tmp_path / "out/w0_0.csv")["prediction"][9:14].isna().tolist() == [False, True, True, True, False]
+    assert note in lightning("prepare", own_ward, "--out", "sheets").out
+    assert note in lightning(*fit_arguments(tmp_path / "run", "--data.target", own_ward)).err
+
+
+def test_an_abrupt_change_of_face_is_named(tmp_path, tiles_as_faces):
+    faces = [tile(1)] * 10 + [np.ascontiguousarray(tile(1)[::-1, ::-1])] * 5
+    write_video(tmp_path / "swap.mp4", [scene((face, 80, 90, 70)) for face in faces])
+    (tmp_path / "list.csv").write_text("video,subject\nswap.mp4,a\n")
+    said = lightning("prepare", "list.csv", "--out", "sheets").out
+    assert "swap.mp4: the face changes abruptly" in said and "frame 10 (0.4 s)" in said
 
 
 @pytest.mark.parametrize(
@@ -79,6 +101,7 @@ def test_the_hard_cases(run, real_data, detector_weights, tmp_path):
     paths = [real_data / "hard_cases" / name for name in [*expected, "ycgco.mp4"]]
     outcome = lightning("predict", run, *paths, "--overlay", "--out", "out")
     assert outcome.status == 1 and "1 video(s) got no score" in outcome.err and "YCgCo" in outcome.err
+    assert "clinician_first.mp4: the face is hidden or out of view at frames 0 to 24" in outcome.err
     assert "clinician_first.mp4: another face" in outcome.err and "frames 73 to 99" in outcome.err
     for name, (length, gap) in expected.items():
         rows = table(tmp_path / f"out/{name.split('.')[0]}.csv")
