@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     parser.parse_args([command])
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page lacks the letters of many names
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":  # code pages lack many letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         getattr(import_module("lightning_zoo.cli.commands"), f"run_{command}")(arguments)
