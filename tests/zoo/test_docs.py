@@ -28,7 +28,7 @@ def commands(page):
 
 def shrunk(command):
     if command[0] == "predict":
-        return [*command, "--face", "cropped"]
+        return [*command, "--face", "cropped", "--unfamiliar", "score"]
     if command[0] not in ("fit", "compare"):
         return command
     stills = {"clinic.csv", "features.csv"} & set(command)

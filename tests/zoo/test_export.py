@@ -24,9 +24,10 @@ def exported(run, tmp_path):
     return lambda faces: session.run(None, {"faces": faces})[0], metadata, recipe.datamodule
 
 
-@pytest.mark.parametrize("name", ["wsdaor", "cnn_lstm", "scn"])
-def test_exported_levels_match_the_runs_predictions(name, ward, tmp_path):
-    run = fit(tmp_path / "run", "--data.target", ward, "--data.scale=-1:5", recipe=f"recipes/{name}.yaml")
+@pytest.mark.parametrize(("name", "backbone"), [("wsdaor", "i3d"), ("cnn_lstm", "test_resnet"), ("scn", "pixels")])
+def test_exported_levels_match_the_runs_predictions(name, backbone, ward, tmp_path):
+    options = ("--model.backbone", backbone, *["--model.weights=random"] * (name == "cnn_lstm"))
+    run = fit(tmp_path / "run", "--data.target", ward, "--data.scale=-1:5", *options, recipe=f"recipes/{name}.yaml")
     model, metadata, data = exported(run, tmp_path)
     video = data.test_videos[0]
     clips = load_clips(tiles(video, range(len(video.timeline)), 16), 16)
@@ -42,13 +43,15 @@ def test_exported_scores_of_stills_match_the_runs(name, clinic, coded, tmp_path)
     options = ("--data.target", coded if name == "action_units" else clinic, "--model.weights=random")
     options += ("--model.linear=false", "--model.gamma=[0.001]") * (name == "triplet")
     options += ("--model.gamma=[]", "--model.backbone=test_resnet") * (name == "face_svm")
+    options += ("--model.backbone=resnet7",) * (name == "face_classifier")
     run = fit_stills(tmp_path / "run", *options, recipe=f"recipes/{name}.yaml")
     model, _, data = exported(run, tmp_path)
     faces = np.concatenate([take.pictures(take.stills) for take in data.test_takes])
     np.testing.assert_allclose(model(faces).ravel(), table(run / "predictions.csv")["score"], atol=2e-3)
 
 
-def test_other_methods_are_refused(ward, tmp_path):
+def test_other_methods_are_refused(run, ward, tmp_path):
+    assert "--model.backbone on pixels" in refusal("export", run, "--out", tmp_path / "model.onnx")
     run = fit(tmp_path / "run", "--data.target", ward, recipe="recipes/mir.yaml")
     assert "not a neural network" in refusal("export", run, "--out", tmp_path / "model.onnx")
     assert not (tmp_path / "model.onnx").exists()

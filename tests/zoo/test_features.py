@@ -8,7 +8,7 @@ import pytest
 import timm
 import torch
 
-from lightning_zoo.features.appearance import SIDE, gradient_histograms
+from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, mirrored_histograms
 from lightning_zoo.features.encoder import Features
 from lightning_zoo.features.kinds import upright_shapes
 from lightning_zoo.features.projection import Projection
@@ -116,6 +116,12 @@ def test_histograms_follow_the_slope_and_not_the_light():
     right, down, left, bright = gradient_histograms(np.array([ramp, ramp.T, -ramp, 3 * ramp + 50]))
     assert [np.flatnonzero(cells[4, 4] > 0.1).tolist() for cells in (right, down, left)] == [[0, 8], [2, 10], [4, 8]]
     assert bright == pytest.approx(right, abs=0.01)
+
+
+def test_mirrored_histograms_are_those_of_the_mirrored_picture(videos):
+    faces = grey(videos[0].crops.read(np.arange(3)), SIDE)
+    plain, mirrored = (gradient_histograms(own).reshape(3, -1) for own in (faces, faces[:, :, ::-1]))
+    assert mirrored_histograms(plain) == pytest.approx(mirrored, abs=0.01)
 
 
 def test_features_are_cached_for_their_owner_and_renewed_when_damaged(videos, plug_in, own_cache):

@@ -24,6 +24,7 @@ from zoo.studies import (
     refused_fit,
     same_weights,
     table,
+    write_corpus,
 )
 
 
@@ -107,22 +108,44 @@ def test_each_scenario_trains_all_of_its_parts_and_has_no_others(
     data = ("--data.target", ward, *(("--data.source", studio) if with_source else ()))
     run = fit(tmp_path / "run", *data, *options.split(), "--trainer.max_epochs", 1, recipe=recipe)
     last = checkpoint(run, "last")
-    assert sorted({name.split(".")[0] for name in last["state_dict"]} - {"backbone"}) == parts.split()
+    assert sorted({name.split(".")[0] for name in last["state_dict"]} - {"backbone", "familiarity"}) == parts.split()
     (optimizer,) = last["optimizer_states"]
     assert len(optimizer["state"]) == len(optimizer["param_groups"][0]["params"]), "DDP needs every gradient"
     assert table(run / "predictions.csv")["prediction"].dropna().between(0, 5).all()
 
 
-def test_source_pretraining_then_weak_fine_tuning(ward, studio, tmp_path):
-    source_only = ("--data.source", studio, "--data.supervision", "none", "--model.adapt", "false")
-    first = fit(tmp_path / "first", "--data.target", ward, *source_only)
+@pytest.mark.parametrize(
+    ("backbone", "stem", "other"),
+    [("i3d", "layers.1a.conv.weight", "--model.i3d_width=0.125"), ("face", "layers.0.weight", "--model.backbone=hog")],
+)
+def test_source_pretraining_then_weak_fine_tuning(ward, studio, tmp_path, backbone, stem, other):
+    target = ("--data.target", ward, "--model.backbone", backbone)
+    first = fit(tmp_path / "first", *target, "--data.source", studio, "--data.supervision=none", "--model.adapt=false")
     record = checkpoint(first)["lightning_zoo"]
     assert all(name.startswith("s") for name in record["trained_on"] | record["chosen_on"])
-    start = ("--data.target", ward, "--model.init_from", first)
+    start = (*target, "--model.init_from", first)
     second = fit(tmp_path / "second", *start, "--model.lr", 1e-12, "--data.test", "[w0]")
-    stem = "backbone.layers.1a.conv.weight"
-    torch.testing.assert_close(checkpoint(second)["state_dict"][stem], checkpoint(first)["state_dict"][stem])
-    assert "another backbone" in refused_fit(tmp_path / "third", *start, "--model.i3d_width", 0.125)
+    torch.testing.assert_close(*(checkpoint(run)["state_dict"][f"backbone.{stem}"] for run in (first, second)))
+    assert "another backbone" in refused_fit(tmp_path / "third", *start, other)
+
+
+@pytest.mark.parametrize("backbone", ["face", "i3d"])
+def test_a_source_only_run_takes_nothing_from_the_target(ward, studio, tmp_path, backbone):
+    options = ("--data.target", ward, "--data.source", studio, "--data.supervision=none", "--model.adapt=false")
+    options += ("--model.backbone", backbone, "--data.scale=0:5")
+    runs = [fit(tmp_path / name, *options, "--data.test", f"[{name}]") for name in ("w0", "w1")]
+    assert same_weights(*runs)
+
+
+def test_unsupervised_adaptation_scores_with_the_targets_statistics(own_ward, studio, tmp_path):
+    """With no step to speak of, the statistics cannot depend on the source unless it is blended in."""
+    options = ("--data.target", own_ward, "--data.supervision=none", "--model.backbone=i3d", "--model.lr=1e-12")
+    sources = studio, write_corpus(tmp_path / "other", "o", "source", ("train",) * 3, seed=1)
+    runs = [fit(tmp_path / str(number), *options, "--data.source", own) for number, own in enumerate(sources)]
+    first, second = (checkpoint(run, "last") for run in runs)
+    name = "layers.1a.bn.running_mean"
+    torch.testing.assert_close(first["state_dict"][f"backbone.{name}"], second["state_dict"][f"backbone.{name}"])
+    assert not torch.allclose(first["source_statistics"][name], second["source_statistics"][name])
 
 
 def test_video_labels_alone_are_scored_by_bag(own_ward, tmp_path):

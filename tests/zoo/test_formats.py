@@ -9,6 +9,7 @@ import yaml
 
 import lightning_zoo
 from lightning_zoo.registry import BACKBONES
+from lightning_zoo.runs.checkpoint import Trained
 from zoo.comparing import WSDAOR, compare_arguments
 from zoo.studies import checkpoint, fit_arguments, lightning, metrics, refusal, table
 from zoo_data.corpora import Manifest
@@ -51,10 +52,11 @@ def test_a_run_of_format_1_gives_its_stored_predictions(tmp_path, name, request,
 
     column = "score" if "score" in stored else "prediction"
     assert stored[column].std() > 0.1
-    tested, arguments = table("test/predictions.csv")[column], config["model"]["init_args"]
+    tested = table("test/predictions.csv")[column]
     assert predicted_like(stored, name, data)[column].tolist() == pytest.approx(tested.tolist(), abs=1e-4, nan_ok=True)
-    if name == "refmil" or (arguments.get("features") or {}).get("reference"):  # whose calm face is now found better
-        assert (tested - stored[column]).abs().mean() < 0.35 and tested.corr(stored[column]) > 0.85
+    if Trained.open(Path(name)).weights.get("_extra_state", {}).get("encoding", {}).get("calm.rise") is not None:
+        # The calm face is found in another way now, which must move scores less than they differ.
+        assert (tested - stored[column]).abs().mean() < stored[column].std() / 2
     else:  # Crops are JPEGs, which another build of OpenCV may round differently.
         assert tested.tolist() == pytest.approx(stored[column].tolist(), abs=0.02, nan_ok=True)
     scores = metrics(KEPT / name)

@@ -64,7 +64,8 @@ def test_the_cnn_is_frozen_under_the_lstm(ward, tmp_path):
     ]
     assert all(checkpoint(run)["global_step"] > 3 for run in runs)
     first, second = (checkpoint(run, "last")["state_dict"] for run in runs)
-    assert {name.split(".")[0] for name in first if not first[name].equal(second[name])} == {"lstm", "head"}
+    changed = [name for name, own in first.items() if isinstance(own, torch.Tensor) and not own.equal(second[name])]
+    assert {name.split(".")[0] for name in changed} == {"lstm", "head"}
 
 
 def test_frames_with_and_without_pain_are_drawn_equally():
@@ -75,7 +76,16 @@ def test_frames_with_and_without_pain_are_drawn_equally():
 
 def test_scn_transfers_and_then_regresses_on_two_processes(ward, tmp_path):
     transfer = ("--model.transfer_epochs", 1, "--model.teacher", "test_resnet", "--model.teacher_weights", "random")
-    options = ("--data.target", ward, *transfer, "--data.batch_size", 4, "--trainer.devices", 2)
+    options = (
+        "--data.target",
+        ward,
+        "--model.backbone=pixels",
+        *transfer,
+        "--data.batch_size",
+        4,
+        "--trainer.devices",
+        2,
+    )
     outcome = lightning_process(*fit_arguments(tmp_path / "run", *options, recipe="recipes/scn.yaml"))
     assert outcome.status == 0, outcome.err
     losses = table(tmp_path / "run/logs/version_0/metrics.csv").dropna(subset="train/loss")
@@ -86,6 +96,9 @@ def test_scn_transfers_and_then_regresses_on_two_processes(ward, tmp_path):
     ("name", "options", "words"),
     [
         ("cnn_lstm", "--model.backbone i3d", "features for every frame"),
+        ("scn", "--model.transfer_epochs 1", "--model.backbone pixels"),
+        ("wsdaor", "--model.weights pretrained", "no weights to load"),
+        ("refmil", "--model.features.reference false", "refmil needs"),
         ("mir", "--model.penalty []", "--model.penalty needs"),
         ("mir", "--data.supervision frame", "Choose from: window, interval"),
     ],
@@ -100,3 +113,13 @@ def test_fractions_on_a_scale_from_0_to_1_get_levels_of_their_own(studio, tmp_pa
     options = ("--data.target", studio, "--data.scale", "0:1", "--data.val", 1, "--data.test", 1)
     run = fit(tmp_path / "run", *options, recipe="recipes/midorf.yaml")
     assert table(run / "predictions.csv")["prediction"].nunique() > 2
+
+
+@pytest.mark.parametrize(
+    ("name", "backbone"),
+    [("wsdaor", "i3d"), ("scn", "pixels"), ("cnn_lstm", "resnet7"), ("face_classifier", "resnet7")],
+)
+def test_the_networks_pass_the_checks_on_pixels_too(name, backbone):
+    check_method(
+        "--config", f"recipes/{name}.yaml", "--model.backbone", backbone, *["--model.weights=random"] * (name != "scn")
+    )

@@ -9,6 +9,7 @@ from lightning_zoo.nn import pooling
 from lightning_zoo.nn.backbones import build_backbone, per_frame
 from lightning_zoo.nn.i3d import BLOCKS, I3D, MaxPool, Unit
 from lightning_zoo.nn.losses import domain_loss, smoothed_labels
+from lightning_zoo.nn.normalisation import DomainStatistics
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from lightning_zoo.runs.trainer import SyncBatchNorms
 from zoo_data.errors import InputError
@@ -146,6 +147,25 @@ def test_synchronising_batch_norms_keeps_timms_activations():
     backbone, clips = build_backbone("test_efficientnet", 32, "random").eval(), torch.rand(1, 3, 2, 32, 32)
     before = backbone(clips)
     torch.testing.assert_close(SyncBatchNorms().apply(backbone).eval()(clips), before, rtol=1e-4, atol=0)
+
+
+def test_a_domains_statistics_are_kept_apart_without_turning_them_off():
+    """SyncBatchNorm fails in mixed precision if it has no running statistics."""
+    norm, source = nn.BatchNorm1d(1, momentum=1), DomainStatistics()
+    with source.in_use(norm):
+        assert norm.track_running_stats and norm.running_mean.dtype == torch.float32
+        first = norm(torch.tensor([[4.0], [6.0]]))
+    (first + norm(torch.tensor([[0.0], [2.0]]))).sum().backward()
+    assert norm.running_mean.item() == 1
+    with source.in_use(norm):
+        assert norm.running_mean.item() == 5
+
+
+def test_the_median_read_out_gives_each_soft_label_its_own_level():
+    method, levels = WSDAOR(), torch.arange(6.0)
+    assert method.decode(method.soften(levels, 6)).tolist() == levels.tolist()
+    assert method.decode(torch.tensor([0.5, 0.5, 0])).item() == 0.5
+    assert method.decode(torch.full((3,), torch.nan)).isnan()
 
 
 def test_a_timm_backbone_loads_a_local_file(tmp_path):

@@ -178,7 +178,7 @@ def test_a_hub_backbone_opens_from_the_cache_alone(ward, empty_hub, tmp_path, mo
     with monkeypatch.context() as offline:
         offline.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         options = ("--data.target", ward, "--model.backbone", "hf-hub:someone/network", "--trainer.max_epochs", 1)
-        run = fit(tmp_path / "run", *options, recipe="recipes/cnn_lstm.yaml")
+        run = fit(tmp_path / "run", *options, "--model.weights=random", recipe="recipes/cnn_lstm.yaml")
     assert lightning("test", run).status == 0
     shutil.rmtree(repository)
     assert "downloads nothing" in refusal("test", run)

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import cv2
 import pytest
 
 import lightning_zoo
+from data.clips import texture
 from zoo.studies import lightning, metrics, refusal, table
 
 pytestmark = pytest.mark.usefixtures("landmarker_weights")
@@ -28,6 +30,13 @@ def test_weak_labels_of_real_faces_teach_frame_levels(real_data, monkeypatch):
     assert metrics(trained("mir", manifest, *weak, "--model.features.kind=mesh"))["frames"]["pooled"]["pcc"] > 0.5
     video = real_data / "videos/bird.mkv"
     assert "LIGHTNING_ZOO_LANDMARKER" in refusal("predict", "refmil", video, "--out", "x", "--unfamiliar=score")
+
+
+def test_a_picture_without_landmarks_is_scored_by_its_texture(real_data):
+    run = trained("refmil", real_data / "acted_faces/recordings.csv", "--data.supervision=interval")
+    cv2.imwrite("noise.png", texture(0))
+    rows = lightning_zoo.predict(run, "noise.png", face="cropped", unfamiliar="score")
+    assert rows["prediction"].between(0, 2).tolist() == [True]
 
 
 def test_calm_speakers_are_calm_or_get_no_score(real_data, run):

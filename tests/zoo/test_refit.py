@@ -11,7 +11,7 @@ from lightning_zoo.methods.mir import MIR
 from lightning_zoo.methods.optimised import Optimised
 from zoo.clinics import fit_stills, stills_arguments
 from zoo.processes import Command, before_writing, kill, needs_linux
-from zoo.studies import checkpoint, fit, fit_arguments, metrics, refusal, same_weights, table
+from zoo.studies import checkpoint, fit, fit_arguments, lightning_process, metrics, refusal, same_weights, table
 from zoo_data.sampling import Sampler
 
 MIR_RECIPE = "recipes/mir.yaml"
@@ -23,6 +23,20 @@ IMPROVING = """
 from lightning_zoo.methods.wsdaor import WSDAOR
 
 WSDAOR.validation_scores = lambda self, parts: dict.fromkeys(self.monitors, 1 / self.global_step)
+"""
+
+NAMELESS = """
+import numpy as np
+from lightning_zoo import register
+from lightning_zoo.methods.solved import SolvedMethod
+
+@register("nameless", paper="none", supervision=("frame",))
+class Nameless(SolvedMethod):
+    def solutions(self, examples):
+        return (({}, {"level": np.array(level)}) for level in (0.0, 2.0, 0.0))
+
+    def score(self, solution, features):
+        return np.full(len(features), solution["level"])
 """
 
 
@@ -50,7 +64,7 @@ def test_a_solved_method_ends_on_training_and_validation_people(ward, tmp_path, 
 
 
 def keep_the_first_solution(among):
-    def refit(self, videos, place):
+    def refit(self, videos, *chosen):
         self.encoding = self.encoder.fit(among(videos))
         _, self.solution = next(self.solutions(self._examples(among(videos))))
 
@@ -167,3 +181,11 @@ def test_a_final_model_survives_kills(ward, tmp_path, devices):
     assert ending.status == 0 and "Training again" not in ending.text, ending.text
     assert same_weights(run, unbroken) and trained_on(run) == EVERYONE
     assert metrics(run)["validation"] == metrics(unbroken)["validation"]
+
+
+def test_the_refit_keeps_the_chosen_solution_where_settings_have_no_names(ward, tmp_path):
+    (tmp_path / "nameless.py").write_text(NAMELESS)
+    options = ("--plugin", "nameless.py", "--model", "nameless", "--data.target", ward, "--logging.wandb=disabled")
+    outcome = lightning_process("fit", *options, "--data.size=32", "--out", "run")
+    assert outcome.status == 0, outcome.err
+    assert set(table("run/predictions.csv")["prediction"].dropna()) == {2}

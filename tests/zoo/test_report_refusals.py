@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -48,7 +50,7 @@ def cut_short(text):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("metrics.json", lambda text: text.replace('"format": 1', '"format": 2'), "has format 2, and this"),
+        ("metrics.json", lambda text: re.sub(r'"format": \d', '"format": 3', text), "has format 3, and this"),
         ("metrics.json", lambda text: text.replace('"intensity"', '"gaze"'), "is of an unknown kind, 'gaze'"),
         ("metrics.json", lambda text: text.replace('"method"', '"name"'), "is damaged (it lacks 'method')"),
         ("metrics.json", lambda text: text.replace("12.5", '"long"'), "is damaged"),

@@ -126,7 +126,7 @@ def test_every_frame_with_a_face_is_scored_once(run):
 def test_two_processes_validate_and_score_as_one_does(ward, studio, tmp_path, validation):
     run = tmp_path / "run"
     options = ("--data.target", ward, "--data.source", studio, "--data.val", validation, "--trainer.devices", 2)
-    outcome = lightning_process(*fit_arguments(run, *options, "--trainer.max_epochs", 1))
+    outcome = lightning_process(*fit_arguments(run, *options, "--model.backbone", "i3d", "--trainer.max_epochs", 1))
     assert outcome.status == 0, outcome.err
     assert outcome.out.count("Scored on") == 1
     assert_each_frame_is_scored_once(run)
