@@ -3,5 +3,6 @@ model:
   class_path: midorf
   init_args:
     features: {kind: hog, components: 128, reference: true}
+    penalty: [30, 3, 0.1]
 data:
   size: 48

@@ -134,9 +134,12 @@ def objective(
 ) -> tuple[float, np.ndarray]:
     """The penalised negative log-likelihood of `targets`, probabilities (y, bag), and its gradient."""
     field = Field.of(vector, len(targets))
-    loss = penalty * (np.sum(field.direction**2) + np.sum(field.transitions**2))
+    bonus_penalty = penalty * max(map(len, bags))  # it counts once for every frame of a bag
+    loss = (
+        penalty * (np.sum(field.direction**2) + np.sum(field.transitions**2)) + bonus_penalty * field.bonus.item() ** 2
+    )
     by_direction, by_transitions = 2 * penalty * field.direction, 2 * penalty * field.transitions
-    by_cuts, by_bonus = np.zeros_like(field.cuts), 0.0
+    by_cuts, by_bonus = np.zeros_like(field.cuts), 2 * bonus_penalty * field.bonus.item()
     for batch in _batches(bags, len(targets)):
         chains = Chains(field, own := [bags[bag] for bag in batch])
         log_posterior = log_softmax(chains.log_sums, axis=0)
