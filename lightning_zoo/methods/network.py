@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from lightning_zoo.features.encoder import Features
@@ -55,6 +56,15 @@ class Network(Method):
 
     def needs_landmarks(self, crops: Crops) -> bool:
         return bool(self.feature_options and self.feature_options.needs_landmarks(crops))
+
+    def on_train_start(self) -> None:
+        if self.feature_options:  # so small a network only makes threads wait for each other, badly on a busy machine
+            self._threads = torch.get_num_threads()
+            torch.set_num_threads(1)
+
+    def on_train_end(self) -> None:
+        if self.feature_options:
+            torch.set_num_threads(self._threads)
 
     def pixels(self, clips: Clips) -> Tensor:
         """A network's input: float (clips, 3, frames, size, size), from about 0 to 1."""
