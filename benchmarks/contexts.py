@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("study", type=Path, help="the --out of lightning compare")
     study, arms = parser.parse_args().study, defaultdict(list)
     for job in json.loads((study / "study.json").read_bytes())["runs"]:
-        arms[job["arm"]].append(study / job["folder"])
+        arms[job["arm"]].append(study / job["path"])
     rows = pd.DataFrame([{"method": arm} | summary(runs) for arm, runs in arms.items()]).fillna("")
     for cells in (rows.columns, ["---"] * rows.shape[1], *rows.to_numpy()):
         print(f"| {' | '.join(cells)} |")

@@ -19,8 +19,8 @@ SMOOTHED_SECONDS, LEAST_SMOOTHING = 0.08, 0.5
 # Frames of one video are much alike, so a video of this length or more counts as only this many observations.
 TELLING_SECONDS, OBSERVATIONS = 6.0, 1.5
 ODD_SHARE = 0.02  # of frames that may score anything, such as those of a covered face
-# Another camera or light shifts how every face looks. So beyond this distance from the training footage, trust moves
-# from looks to the other frames, by this power of the distance.
+# Another camera or light shifts how every face looks. So beyond this distance from the training footage, the error of
+# looks is taken to grow by this power of the distance, and a short video's own frames count for more.
 FAMILIAR, DISTRUST = 0.9, 4
 TAIL = 0.05
 # As shares of the highest level in training:
@@ -83,12 +83,12 @@ def _level_of(
     looks = median @ fitted["looks"][:-1] + fitted["looks"][-1]
     evidence = -0.5 * ((levels - looks) / (distrust * fitted["looks_error"])) ** 2
     for own in rises:
-        weight = OBSERVATIONS * min(distrust * len(own) / fps / TELLING_SECONDS, 1)
+        weight = OBSERVATIONS * min(np.sqrt(distrust) * len(own) / fps / TELLING_SECONDS, 1)
         evidence += weight * np.log(_how_usual(levels[:, None] + np.quantile(own, QUANTILES), fitted)).mean(axis=1)
     chances = np.exp(evidence - evidence.max())
     lowest, level, highest = np.interp([TAIL, 0.5, 1 - TAIL], (chances.cumsum() - chances / 2) / chances.sum(), levels)
-    # A frame's own noise blurs this too, but is no doubt about the calm face.
-    return float(level), (np.array([level - lowest, highest - level]) - fitted["noise"]).clip(0)
+    # Part of this spread is the noise of single frames, which is no doubt about the calm face.
+    return float(level), (np.array([level - lowest, highest - level]) - fitted["noise"] / 2).clip(0)
 
 
 def _how_usual(levels: np.ndarray, fitted: Arrays) -> np.ndarray:
