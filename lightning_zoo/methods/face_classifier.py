@@ -17,6 +17,8 @@ from lightning_zoo.registry import register
 from zoo_data.batch import Batch
 from zoo_data.takes import Take
 
+GAIN_OF_A_LONE_HEAD = 15  # so that it learns at the rate that suits a whole network
+
 
 @register(
     "face_classifier",
@@ -34,16 +36,20 @@ class FaceClassifier(FaceClassifierNetwork, Optimised):
 
     def build(self) -> None:
         super().build()
-        self.head = self.make_head(len(self.task.classes))
+        self.head, self.gain = self.make_head(len(self.task.classes)), 1
+        if self.feature_options:  # on a few dozen people, more than the head would learn who they are
+            self.backbone.requires_grad_(False)
+            torch.nn.init.zeros_(self.head[-1].weight)
+            self.gain = GAIN_OF_A_LONE_HEAD
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         assert batch.target is not None and batch.target.frame_labels is not None
-        logits = self.head(self.embed(batch.target))
+        logits = self.gain * self.head(self.embed(batch.target))
         return {"classes": F.cross_entropy(logits, batch.target.frame_labels[:, 0].long())} | self.penalties()
 
     def log_odds(self, embeddings: Tensor) -> Tensor:
         """(stills, scored classes), each against all others."""
-        logits = self.head(embeddings).float()
+        logits = self.gain * self.head(embeddings).float()
         own = torch.eye(len(self.task.classes), device=logits.device) > 0
         odds = logits - logits[:, None].masked_fill(own, -torch.inf).logsumexp(dim=2)
         return odds[:, -len(score_columns(self.task.classes)) :]
