@@ -11,6 +11,7 @@ from typing import Any
 from lightning import Trainer, seed_everything
 
 from lightning_zoo.dashboard import write_run_report
+from lightning_zoo.dashboard.runs import read_versioned
 from lightning_zoo.evaluation.validation import Constant
 from lightning_zoo.methods.classifier import SolvedClassifier
 from lightning_zoo.runs import loggers
@@ -41,9 +42,10 @@ def fit(*arguments: str | Path) -> Path:
     """Train, score the test people once and return the run folder. The arguments are those of the command."""
     folder, first = _fit(*arguments)
     if first:
-        console().print(
-            f"\nFiles: {folder}\nNext: open its report.html, or lightning predict {folder} VIDEO|TABLE --out DIR"
-        )
+        step = f"lightning predict {folder} VIDEO|TABLE --out DIR"
+        if read_versioned(RunFolder(folder).metrics)["synthetic"]:  # such a run cannot score real faces
+            step = "train on your own videos with --data.target TABLE"
+        console().print(f"\nFiles: {folder}\nNext: open its report.html, or {step}")
     return folder
 
 

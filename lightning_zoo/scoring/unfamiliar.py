@@ -33,12 +33,10 @@ def too_unfamiliar(method: Method, crops: Mapping[Recording, Crops]) -> dict[Rec
 
 
 def why_withheld(method: Method) -> str:
-    cause = "The camera, the light or the faces differ too much from those"
-    cause = "The run has seen only synthetic faces, not ones like these," if method.task.synthetic else cause
-    return (
-        f"{cause} in {method.task.target}, so a score could be far off. Train on footage like yours, or say "
-        "--unfamiliar score to get one anyway."
-    )
+    cause = f"The camera, the light or the faces differ too much from those in {method.task.target}"
+    if method.task.synthetic:
+        cause = "The run has seen only synthetic faces"
+    return f"{cause}, so a score could be far off. Train on footage like yours, or say --unfamiliar score."
 
 
 def familiarity_of(method: Method, crops: Mapping[Recording, Crops]) -> dict[str, float]:
