@@ -129,9 +129,11 @@ def cautions(board: Board, arms: Sequence[Arm]) -> Iterator[str]:
         if arm.unfinished:
             yield f"{arm.name} is incomplete ({arm.unfinished}) and is not ranked."
         yield from _against_constant(arm)
-        if skipped := max((run.skipped for run in arm.runs), default=0):
-            what = counted(skipped, "file or stretch", "files or stretches")
-            yield f"{arm.name} left out {what} that it could not use. Its metrics.json says which, and why."
+    skipped = {arm.name: max((run.skipped for run in arm.runs), default=0) for arm in arms}
+    for count in sorted(set(skipped.values()) - {0}):
+        names = listed([name for name, own in skipped.items() if own == count])
+        what = counted(count, "file or stretch", "files or stretches")
+        yield f"{names} left out {what} that could not be used. A run's metrics.json says which, and why."
     if not (exam := board.exam):
         return
     if len(exam.groups) == 1:
