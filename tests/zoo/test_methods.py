@@ -95,7 +95,7 @@ def test_scn_transfers_and_then_regresses_on_two_processes(ward, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "words"),
     [
-        ("cnn_lstm", "--model.backbone i3d", "features for every frame"),
+        ("cnn_lstm", "--model.backbone i3d --model.weights random", "features for every frame"),
         ("scn", "--model.transfer_epochs 1", "--model.backbone pixels"),
         ("wsdaor", "--model.weights pretrained", "no weights to load"),
         ("refmil", "--model.features.reference false", "refmil needs"),

@@ -120,10 +120,11 @@ def test_a_forged_record_is_refused_by_name(run, ward, trap, place, value, messa
         assert message in found and "best.ckpt" in found
 
 
-def test_starting_from_a_run_takes_only_its_tensors_and_people(run, ward, trap):
+def test_starting_from_a_run_takes_only_its_tensors_and_people(ward, trap):
+    run = fit(Path("i3d"), "--data.target", ward, "--model.backbone=i3d")
     theirs = forged(run, {"method": "trap.Method", "arguments.backbone": {"class_path": "trap.Backbone"}})
     (theirs / "config.yaml").write_text("plugin: trap.py")
-    fit("ours", "--data.target", ward, "--model.init_from", theirs, "--trainer.max_epochs", 1)
+    fit("ours", "--data.target", ward, "--model.backbone=i3d", "--model.init_from", theirs, "--trainer.max_epochs", 1)
 
 
 class Pickled:

@@ -39,7 +39,7 @@ def test_a_picture_without_landmarks_is_scored_by_its_texture(real_data):
     assert rows["prediction"].between(0, 2).tolist() == [True]
 
 
-def test_calm_speakers_are_calm_or_get_no_score(real_data, run):
+def test_calm_speakers_are_calm_or_get_no_score(real_data):
     speakers = real_data / "speakers/manifest.csv"
     acted = trained("refmil", real_data / "acted_faces/clips.csv", "--data.test=none")
     means = lightning_zoo.predict(acted, speakers).groupby("video")["prediction"].mean()
@@ -47,6 +47,7 @@ def test_calm_speakers_are_calm_or_get_no_score(real_data, run):
     calm = means[feelings == "neutral"]
     assert len(calm) == 25 and (calm >= 1).sum() <= 1 and (means[feelings == "disgust"] > calm.median()).all()
 
+    run = lightning_zoo.fit("--config=recipes/wsdaor.yaml", "--logging.wandb=disabled", "--out=synthetic")
     assert lightning("predict", run, speakers, "--out", "drawn").status == 1
     for video in calm.index:
         file = Path("drawn", video).with_suffix(".csv")
