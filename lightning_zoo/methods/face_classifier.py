@@ -39,7 +39,7 @@ class FaceClassifier(FaceClassifierNetwork, Optimised):
         self.head, self.gain = self.make_head(len(self.task.classes)), 1
         if self.feature_options:  # on a few dozen people, more than the head would learn who they are
             self.backbone.requires_grad_(False)
-            torch.nn.init.zeros_(self.head[-1].weight)
+            torch.nn.init.zeros_(self.head.get_parameter("0.weight"))
             self.gain = GAIN_OF_A_LONE_HEAD
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
