@@ -20,12 +20,12 @@ from zoo_data.corpora import SyntheticFaces
 from zoo_data.examples import Example
 
 RECIPE = "recipes/refmil.yaml"
+FACES = ("--data.target", "SyntheticFaces", "--data.target.people", 12, "--data.target.seconds", 3)
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    faces = ("--data.target", "SyntheticFaces", "--data.target.people", 12, "--data.target.seconds", 3)
-    return fit(tmp_path_factory.mktemp("refmil") / "run", *faces, "--data.val", 1, "--data.test", 3, recipe=RECIPE)
+    return fit(tmp_path_factory.mktemp("refmil") / "run", *FACES, "--data.val", 1, "--data.test", 3, recipe=RECIPE)
 
 
 @pytest.fixture(scope="module")
@@ -123,12 +123,15 @@ def test_single_images_and_faceless_stretches_are_scored_at_any_rate(fps, traine
     assert rows["prediction"].between(rows["lower"], rows["upper"]).equals(rows["face"] == 1)
 
 
-@pytest.mark.parametrize(("name", "margin"), [("mir", 1), ("plsa", 0)])
-def test_other_methods_with_a_calm_face_take_a_reference(name, margin, ward, painful, tmp_path):
-    method = Trained.open(fit(tmp_path / "run", "--data.target", ward, recipe=f"recipes/{name}.yaml")).method()
-    pain, calm = (only(painful[0], frames) for frames in (painful[0].labels >= 4, painful[0].labels == 0))
-    scores = [np.nanmean(method.predict_videos([pain, replace(own, known_calm=True)])[0]) for own in (calm, pain)]
-    assert method.takes_reference and scores[0] > scores[1] + margin
+@pytest.mark.parametrize("name", ["mir", "plsa"])
+def test_other_methods_with_a_calm_face_take_a_reference(name, painful, tmp_path):
+    method = Trained.open(fit(tmp_path / "run", *FACES, "--data.test", "none", recipe=f"recipes/{name}.yaml")).method()
+    gains = []
+    for video in painful:  # one face would be too few, since pLSA misses some people's pain altogether
+        pain, calm = (only(video, frames) for frames in (video.labels >= 4, video.labels == 0))
+        right, wrong = (method.predict_videos([pain, replace(own, known_calm=True)])[0] for own in (calm, pain))
+        gains.append(np.nanmean(right - wrong))
+    assert method.takes_reference and np.mean(gains) > 1
 
 
 def test_references_that_cannot_serve_are_refused(trained, ward):
