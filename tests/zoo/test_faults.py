@@ -172,7 +172,8 @@ def kill_a_worker():
 @pytest.mark.skipif(loky.cpu_count() < 2, reason="one core crops without workers")
 def test_prepare_keeps_what_it_has_cropped_and_leaves_no_worker(cache, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
-    arguments = ("prepare", "SyntheticFaces", "--data.target.people", 5, "--data.target.seconds", 3, "--data.size", 32)
+    # Each stop lets a few more videos finish, and fewer than 16 would be cropped without workers.
+    arguments = ("prepare", "SyntheticFaces", "--data.target.people", 12, "--data.target.seconds", 3, "--data.size", 32)
     arguments += ("--out", "sheets")
     assert f"no room for {cache / 'crops'}" in stopped(arguments, no_room_beyond(5_000), 1)
     assert not [*cache.rglob("*.crops"), *cache.rglob("*.part")]
@@ -180,8 +181,8 @@ def test_prepare_keeps_what_it_has_cropped_and_leaves_no_worker(cache, monkeypat
     done = written(cache, "*.crops")
     assert "has died" in Command(*arguments, setup=partial(after_one_more_video, kill_a_worker)).wait().text
     assert "Stopped." in Command(*arguments, setup=partial(after_one_more_video, ctrl_c)).wait().text
-    assert 0 < len(done) < len(written(cache, "*.crops")) < 20
-    assert "20 videos, 1,500 frames" in finish(arguments)
+    assert 0 < len(done) < len(written(cache, "*.crops")) < 48
+    assert "48 videos, 3,600 frames" in finish(arguments)
     assert done.items() <= written(cache, "*.crops").items() and not list(cache.rglob("*.part"))
 
 
