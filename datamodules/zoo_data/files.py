@@ -4,26 +4,60 @@ import errno
 import hashlib
 import io
 import os
+import tempfile
 import uuid
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
+from loky.backend import resource_tracker
 from platformdirs import user_cache_path
+
+from zoo_data.processes import handing_on
 
 REMEMBER_ABOVE_BYTES = 1 << 20
 DRAFTS = f"*.{'[0-9a-f]' * 8}.part"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SCRATCH: ContextVar[Path | None] = ContextVar("scratch", default=None)
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("LIGHTNING_ZOO_CACHE") or user_cache_path("lightning-zoo")).expanduser().absolute()
 
 
 def cache_folder(name: str) -> Path:
     """A folder in the cache that only its owner can enter, since it holds patients' faces."""
-    root = Path(os.environ.get("LIGHTNING_ZOO_CACHE") or user_cache_path("lightning-zoo")).expanduser()
-    root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (root / name).mkdir(mode=0o700, exist_ok=True)
-    return (root / name).absolute()
+    cache_root().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder := cache_root() / name).mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def cache_path(folder: str, name: str) -> Path:
+    """Where an entry is, or is to be written."""
+    path, scratch = cache_folder(folder) / name, _SCRATCH.get()
+    return scratch / name if scratch and not path.exists() else path
+
+
+def is_lost_from_cache(error: BaseException) -> bool:
+    return isinstance(error, FileNotFoundError) and Path(error.filename or "").is_relative_to(cache_root())
+
+
+@contextmanager
+def keeping_nothing() -> Iterator[Path]:
+    """Meanwhile the cache is read as usual, but new entries go to this folder, which is deleted afterwards."""
+    with tempfile.TemporaryDirectory(prefix="lightning-zoo-", ignore_cleanup_errors=True) as scratch:
+        # A process of its own deletes it if this one is killed. That must import nothing from the working folder.
+        with handing_on(PYTHONSAFEPATH="1"):
+            resource_tracker.register(scratch, "folder")
+        token = _SCRATCH.set(Path(scratch))
+        try:
+            yield Path(scratch)
+        finally:
+            _SCRATCH.reset(token)
+            resource_tracker.unregister(scratch, "folder")
 
 
 @contextmanager
@@ -51,7 +85,7 @@ def digest(value: object) -> str:
 
 def cached_array(folder: str, key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
     """Computed once for each `key`, and again if its file fails the archive's checksum."""
-    path = cache_folder(folder) / f"{digest(key)}.npz"
+    path = cache_path(folder, f"{digest(key)}.npz")
     # Damaged bytes can make zipfile raise nearly anything. It checks only what is read to the end, as here.
     with suppress(Exception), zipfile.ZipFile(path) as stored:
         return np.load(io.BytesIO(stored.read("array.npy")))

@@ -14,8 +14,8 @@ from zoo_data.errors import InputError
 from zoo_data.faces.geometry import Similarity, pose_of, to_complex
 from zoo_data.faces.landmarker import SETTING, Landmarker
 from zoo_data.faces.mesh import MESH, NO_MESH, mesh_of
-from zoo_data.files import replacing
-from zoo_data.store import Crops, Origin, store_folder
+from zoo_data.files import cache_path, replacing
+from zoo_data.store import Crops, Origin
 from zoo_data.threads import prefetched
 
 MESH_VERSION = 1  # raise it with any change that alters meshes, so that stored ones are made again
@@ -27,7 +27,7 @@ CHECKSUM_BYTES = 4
 def meshes_of(crops: Crops) -> np.ndarray:
     """A row of `MESH` for each frame, mapped from disk. It is NaN without a face, or where the landmarker sees none."""
     assert crops.origin is not None
-    path = store_folder() / f"{crops.origin.key}-{MESH_VERSION}.mesh"
+    path = cache_path("crops", f"{crops.origin.key}-{MESH_VERSION}.mesh")
     if (meshes := _open(path, len(crops))) is not None:
         return meshes
     with FileLock(path.with_suffix(".lock"), mode=0o600):

@@ -19,10 +19,11 @@ from zoo_data.corpus import Recording, Rendering
 from zoo_data.errors import InputError, VideoError
 from zoo_data.faces import CROP_VERSION, CropSettings, FaceCrop, crop_footage, require_detector
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.files import NO_ROOM, digest, fingerprint
+from zoo_data.files import NO_ROOM, cache_path, digest, fingerprint, is_lost_from_cache
 from zoo_data.processes import end_with_parent, handing_on
 from zoo_data.store import STORE_FORMAT, Crops, Origin, store_folder, write_crops
 from zoo_data.terminal import console, progress_bar
+from zoo_data.threads import prefetched
 from zoo_data.video import estimate_length, footage_files, is_image, read_frames
 
 # Below this, starting worker processes takes longer than the work.
@@ -94,14 +95,14 @@ def _identity(footage: Path | Rendering, face: str) -> str:
     try:
         return digest((fingerprint(footage_files(footage)), face))
     except OSError as error:
-        if error.errno in NO_ROOM:  # in the cache, which is no fault of the video's
+        if error.errno in NO_ROOM or is_lost_from_cache(error):  # no fault of the video's
             raise
         raise VideoError(f"{footage} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> list[Crops | VideoError]:
     """Each recording's crops, or the reason why it has none. One bad video does not stop the others."""
-    folder = store_folder()
+    store_folder()  # refuses one of another format
 
     def plan(recording: Recording) -> _Job | VideoError:
         try:
@@ -112,10 +113,9 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
         untimed = isinstance(footage, Path) and (footage.is_dir() or is_image(footage))
         fps = float(recording.fps) if recording.fps and untimed else None
         key = digest((identity, fps, astuple(settings), CROP_VERSION, STORE_FORMAT))
-        return _Job(footage, recording.face, fps, settings, identity, folder / f"{key}.crops")
+        return _Job(footage, recording.face, fps, settings, identity, cache_path("crops", f"{key}.crops"))
 
-    with ThreadPoolExecutor(loky.cpu_count()) as threads:
-        plans = list(threads.map(plan, recordings))
+    plans = list(prefetched(plan, recordings, loky.cpu_count()))
     jobs = {job.path: job for job in plans if isinstance(job, _Job)}
     stored = {path: crops for path in jobs if (crops := Crops.open(path, settings.size))}
     missing = [job for path, job in jobs.items() if path not in stored]
@@ -129,6 +129,8 @@ def prepare_crops(recordings: Sequence[Recording], settings: CropSettings) -> li
         crops = failures.get(job.path) or stored.get(job.path) or Crops.open(job.path, settings.size)
         if isinstance(crops, Crops):
             crops.renew, crops.origin = job.renew, job.origin()
+        if crops is None:
+            job.path.stat()  # raises if the cache has been deleted
         return crops or VideoError(f"{job.footage} has no frames. Check the file.")
 
     return [outcome(job) if isinstance(job, _Job) else job for job in plans]

@@ -11,10 +11,11 @@ from zoo_data.errors import InputError, VideoError
 from zoo_data.key_frames import find_key_frames
 from zoo_data.labelled import Video, frame_times
 from zoo_data.movement import TICKS_PER_SECOND, follow
+from zoo_data.movement.trace import LONGEST_UNSEEN_SECONDS
 from zoo_data.store import Crops
 from zoo_data.task import ClassTask, KeyFrames, UnitTask
 from zoo_data.terminal import progress_bar
-from zoo_data.timeline import Timeline
+from zoo_data.timeline import Timeline, frame_rate
 
 KEY_FRAMES: dict[KeyFrames, list[int]] = {
     "neutral": [0],
@@ -89,6 +90,11 @@ def class_takes(
 
 def _moving(recording: Recording, crops: Crops, tasks: list[str]) -> Recording:
     """Under one of the known tasks."""
+    if (rate := frame_rate(crops.times)) and rate * LONGEST_UNSEEN_SECONDS < 1:
+        raise VideoError(
+            f"{recording.name} has {rate:.2g} frames a second, and measuring movement takes at least "
+            f"{1 / LONGEST_UNSEEN_SECONDS:g}. Use the video as it was filmed."
+        )
     if follow(crops).seen.sum() < SHORTEST_SECONDS * TICKS_PER_SECOND:
         raise VideoError(
             f"{recording.name} shows a face for under {SHORTEST_SECONDS} s, too briefly to measure movement."

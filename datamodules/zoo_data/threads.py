@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Request = TypeVar("Request")
@@ -17,7 +18,7 @@ def prefetched(load: Callable[[Request], Loaded], requests: Iterable[Request], t
     with ThreadPoolExecutor(threads) as pool:
         ahead: deque[Future[Loaded]] = deque()
         for request in requests:
-            ahead.append(pool.submit(load, request))
+            ahead.append(pool.submit(copy_context().run, load, request))
             if len(ahead) > threads:
                 yield ahead.popleft().result()
         while ahead:

@@ -46,8 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _message(error: Exception) -> str:
-    from zoo_data.files import NO_ROOM  # which imports NumPy
+    from zoo_data.files import NO_ROOM, cache_root, is_lost_from_cache  # which imports NumPy
 
+    if is_lost_from_cache(error):
+        return f"The cache, {cache_root()}, was deleted while in use. Repeat the command with the same --out."
     if not (isinstance(error, OSError) and error.errno in NO_ROOM):
         return str(error)
     what = error.filename or "the command's files"

@@ -20,6 +20,7 @@ from zoo_data.corpora import FeatureTable, Manifest
 from zoo_data.corpus import Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
+from zoo_data.files import keeping_nothing
 from zoo_data.labelled import Video
 from zoo_data.opening import Cropped, crop_recordings
 from zoo_data.takes import class_takes
@@ -37,6 +38,7 @@ class SomeFailed(InputError):
         self.frames = frames
 
 
+@keeping_nothing()
 def predict(
     run: str | Path,
     *videos: str | Path,

@@ -16,7 +16,7 @@ from lightning_zoo.features.embedding import embedder
 from lightning_zoo.features.encoder import Features
 from lightning_zoo.registry import FEATURES
 from zoo_data.errors import InputError
-from zoo_data.files import cache_folder, digest, fingerprint, replacing
+from zoo_data.files import cache_path, digest, fingerprint, replacing
 from zoo_data.labelled import Video
 from zoo_data.meshes import meshes_of
 from zoo_data.movement.flow import FLOW_VERSION
@@ -55,7 +55,7 @@ class RawFeatures:
         """(ticks with a face, dimensions), mapped from disk. A row with NaN is no data."""
         if self.options.kind == "mesh":  # which the store holds already
             return mesh_shapes(video, video.face_frames)
-        path = cache_folder("features") / f"{self._key(video)}.features"
+        path = cache_path("features", f"{self._key(video)}.features")
         count = len(video.face_frames)
         if (rows := _open(path, count)) is None:
             _write(path, self._compute(video))

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
+from data.clips import write_video
 from lightning_zoo.runs.recipe import Recipe
 from zoo.clinics import film, fit_stills, refused_stills, write_features
 from zoo.studies import edit, lightning, metrics, refusal, table
 from zoo_data.corpora import FeatureTable, SyntheticFaces
+from zoo_data.video import read_frames
 
 FACE_SVM = ("--model.backbone", "resnet7", "--model.weights", "random")
 
@@ -135,6 +137,13 @@ def test_a_cohort_of_controls_can_be_tested(own_clinic, tmp_path):
     assert lightning("test", run, "--data.target", own_clinic, "--out", tmp_path / "out").status == 0
     assert table(tmp_path / "out/subjects.csv")["label"].tolist() == [0, 0]
     assert metrics(tmp_path / "out")["subjects"]["pooled"]["auc"] is None
+
+
+def test_a_slow_video_is_refused_for_its_frame_rate(classified, clinic, tmp_path):
+    images = [frame.image for frame in read_frames(clinic.with_name("p5_smile.mp4"))]
+    write_video(tmp_path / "slow.mp4", images[::8], ticks=range(0, len(images), 8))
+    message = refusal("predict", classified, "slow.mp4", "--face", "cropped", "--out", "out")
+    assert "slow.mp4 has 3.1 frames a second" in message and "at least 4" in message
 
 
 def test_one_short_video_does_not_cost_the_others_their_scores(classified, own_clinic, tmp_path):
