@@ -44,7 +44,9 @@ class AdversarialMIL(GradientMethod):
         i3d_momentum: Of its batch norms. A short training needs more, or their statistics lag.
         hidden: Units in the middle of each head.
         dropout: In each head.
-        source_weight: Factor on the source's squared error, a mean over frames.
+        frame_losses: The source and domain losses are means over frames, as in the released code, or sums over a
+            window's frames, as in the paper's equations. Sums need a far lower learning rate.
+        source_weight: Factor on the source's squared error.
         domain_weight: Factor on the domain loss.
         reversal_epochs: Epochs over which gradient reversal grows to its full strength.
     """
@@ -63,6 +65,7 @@ class AdversarialMIL(GradientMethod):
         i3d_momentum: ClosedUnitInterval = 0.01,
         hidden: PositiveInt = 512,
         dropout: ClosedUnitInterval = 0.5,
+        frame_losses: Literal["mean", "sum"] = "mean",
         source_weight: NonNegativeFloat = 1.0,
         domain_weight: NonNegativeFloat = 1.0,
         reversal_epochs: PositiveFloat = 50,
@@ -73,7 +76,7 @@ class AdversarialMIL(GradientMethod):
         shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
         shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
         self.choose_backbone(backbone, weights, pretrained=backbone != "i3d", **shape)
-        self.hidden, self.dropout = hidden, dropout
+        self.hidden, self.dropout, self.summed = hidden, dropout, frame_losses == "sum"
         self.source_weight, self.domain_weight, self.reversal_epochs = source_weight, domain_weight, reversal_epochs
 
     @abstractmethod
@@ -128,17 +131,20 @@ class AdversarialMIL(GradientMethod):
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         losses, confusions = {}, []
         domains = {domain: clips for domain, clips in [(SOURCE, batch.source), (TARGET, batch.target)] if clips}
+        frames = self.task.window if self.summed else 1
+        all_clips = sum(len(clips.mask) for clips in domains.values())
         for (domain, clips), features in zip(domains.items(), self._features(domains), strict=True):
             if domain == SOURCE:
                 assert self.source_head is not None and clips.frame_labels is not None
                 levels = _frames(self.source_head, features, clips)[..., 0]
-                losses["source"] = self.source_weight * squared_error(levels, clips.frame_labels)
+                losses["source"] = self.source_weight * frames * squared_error(levels, clips.frame_labels)
             elif self.target_head:
                 losses["target"] = self._target_loss(features, clips)
             if self.domain_head:
                 strength = reversal_strength(self.epochs_done / self.reversal_epochs)
                 logits = _frames(self.domain_head, reverse_gradient(features, strength), clips)
-                confusions.append(domain_loss(logits, clips.mask, domain))
+                share = len(clips.mask) / all_clips if self.summed else 1  # the paper averages over both domains' clips
+                confusions.append(share * frames * domain_loss(logits, clips.mask, domain))
         if confusions:
             losses["domain"] = self.domain_weight * torch.stack(confusions).sum()
         return losses

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from lightning_zoo.features.embedding import weights_digest
-from lightning_zoo.methods.still_network import FaceClassifierNetwork
 from lightning_zoo.methods.svm_stage import SVMStage
 from lightning_zoo.registry import register
 from zoo_data.files import cached_array
@@ -25,7 +24,7 @@ EMBEDDING_VERSION = 1  # raise it with any change to `embed`, so that stored emb
     supervision=("recording",),
     departures="An inner subject-wise loop picks the SVM, and scores are fused over frames, tasks and the person.",
 )
-class FaceSVM(SVMStage, FaceClassifierNetwork):
+class FaceSVM(SVMStage):
     """The backbone never sees a patient's label.
 
     Args:

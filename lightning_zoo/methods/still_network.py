@@ -27,16 +27,17 @@ from zoo_data.terminal import progress_bar
 from zoo_data.threads import prefetched
 
 # The dense layers between each of the paper's embeddings and its outputs. Other backbones have none.
-HIDDEN = {"vggface2": [1024], "resnet50": [1024], "vgg8": [64, 32], "vgg8_wide": [512, 256, 128, 64, 32]}
-FROM_SCRATCH = ("resnet7", "vgg8", "vgg8_wide")
+HIDDEN = {"vggface2": [1024], "resnet50": [1024], "vgg8_dense": [64, 32], "vgg8_wide": [512, 256, 128, 64, 32]}
+FROM_SCRATCH = ("resnet7", "vgg8", "vgg8_dense", "vgg8_wide")
 
 
 class StillNetwork(Network):
     """Embeds stills.
 
     Args:
-        backbone: resnet7, vgg8, vgg8_wide, vggface2 (a ResNet-50 with that data set's pixel order), resnet18_early
-            (its first two stages, pooled to a 4x4 grid) or a timm model; or face, mesh or hog, which read features.
+        backbone: resnet7, vgg8, vgg8_dense, vgg8_wide, vggface2 (a ResNet-50 with that data set's pixel order),
+            resnet18_early (its first two stages, pooled to a 4x4 grid) or a timm model; or face, mesh or hog, which
+            read features.
         weights: pretrained (timm models only), random or a file. By default the paper's small networks are random.
         freeze: Percent of a ResNet's blocks that stay fixed, along with its stem. 100 fixes any backbone.
     """

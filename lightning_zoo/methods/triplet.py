@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.methods.optimised import Optimised
-from lightning_zoo.methods.still_network import FaceClassifierNetwork, by_take
+from lightning_zoo.methods.still_network import by_take
 from lightning_zoo.methods.svm_stage import SVMStage
 from lightning_zoo.registry import register
 from zoo_data.augmentation import Augmentation
@@ -36,7 +36,7 @@ def triplet_loss(embeddings: Tensor, margin: float) -> Tensor:
     supervision=("recording",),
     departures="Triplets come from training people only, their loss is a mean, and an inner loop picks the SVM.",
 )
-class Triplet(SVMStage, FaceClassifierNetwork, Optimised):
+class Triplet(SVMStage, Optimised):
     """Faces of one class are drawn together across expressions, and pushed away from the other class.
 
     Args:

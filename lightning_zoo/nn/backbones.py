@@ -131,7 +131,7 @@ def _resnet7(size: int, weights: Weights) -> FrameBackbone:
 
 
 @BACKBONES.register("vgg8")
-def _vgg8(size: int, weights: Weights, embedding: int = 128) -> FrameBackbone:
+def _vgg8(size: int, weights: Weights, embedding: int | None = None) -> FrameBackbone:
     from lightning_zoo.nn.face_networks import VGG8
 
     if size < 18:
@@ -139,6 +139,7 @@ def _vgg8(size: int, weights: Weights, embedding: int = 128) -> FrameBackbone:
     return FrameBackbone(_with_weights(VGG8(size, embedding), "vgg8", weights), size, *CENTRED)
 
 
+BACKBONES.register("vgg8_dense")(partial(_vgg8, embedding=128))
 BACKBONES.register("vgg8_wide")(partial(_vgg8, embedding=1024))
 
 

@@ -28,20 +28,26 @@ def resnet7() -> nn.Sequential:
 
 
 class VGG8(nn.Module):
-    """Eight convolutions and the first dense layer. The other dense layers belong to a method's head."""
+    """Eight convolutions, and then a first dense layer of `embedding` units. Any others belong to a method's head.
 
-    def __init__(self, size: int, embedding: int) -> None:
+    With no `embedding` it takes the mean over the image, and with 8 outputs has the paper's 295,448 parameters.
+    """
+
+    def __init__(self, size: int, embedding: int | None) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         for before, width in zip((3, *VGG8_WIDTHS), VGG8_WIDTHS, strict=False):
             for inputs in (before, width):
                 padded = bool(layers)
                 layers += [nn.Conv2d(inputs, width, 3, padding=int(padded)), nn.ReLU()]
-                layers += [nn.BatchNorm2d(width)] if padded else []
+                layers += [nn.BatchNorm2d(width)] if padded and (embedding or width > VGG8_WIDTHS[0]) else []
             layers += [nn.MaxPool2d(2), nn.Dropout(0.5)]
         self.trunk = nn.Sequential(*layers)
         side = max((size - 2) // 2 ** len(VGG8_WIDTHS), 1)
-        self.dense = nn.Sequential(nn.Flatten(), nn.Linear(VGG8_WIDTHS[-1] * side**2, embedding), nn.ReLU())
+        if embedding:
+            self.dense = nn.Sequential(nn.Flatten(), nn.Linear(VGG8_WIDTHS[-1] * side**2, embedding), nn.ReLU())
+        else:
+            self.dense = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
     def forward(self, images: Tensor) -> Tensor:
         return self.dense(self.trunk(images))

@@ -13,6 +13,8 @@ LOOKS_ERROR, NOISE, CALM_SHARE = 0.2, 0.07, 0.75
 def from_format_1(checkpoint: dict[str, Any]) -> None:
     """Methods without gradients had two other ways to find the calm face. Their scorers serve the present one."""
     checkpoint["state_dict"]["familiarity._extra_state"] = {}  # it did not record what its footage was like
+    if (arguments := checkpoint["lightning_zoo"]["arguments"]).get("backbone") == "vgg8":
+        arguments["backbone"] = "vgg8_dense"
     state = checkpoint["state_dict"].get("_extra_state", {})
     encoding = state.get("encoding", {})
     if "calm_scorer" in encoding:

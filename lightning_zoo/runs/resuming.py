@@ -47,6 +47,11 @@ class Progress:
             earlier = Record.from_plain(self.record)  # with the default of each field that it lacks
         if _data_of(earlier) != _data_of(record):
             raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
+        if (backbone := earlier.arguments.get("backbone")) not in (None, record.arguments.get("backbone")):
+            raise InputError(
+                f"This run's backbone is now called {backbone}. Write that in {folder.config}, and resume with that "
+                "file as --config."
+            )
 
 
 def _data_of(record: Record) -> tuple[object, ...]:

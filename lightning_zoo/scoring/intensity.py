@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lightning_zoo.evaluation.metrics import defined, scored_rows, summarise
+from lightning_zoo.evaluation.metrics import defined, group_sums, scored_rows, scores_from, summarise
 from lightning_zoo.evaluation.tables import DECIMALS, bag_table, frame_table
 from lightning_zoo.methods.intensity import IntensityMethod
 from lightning_zoo.runs.folder import write_csv
@@ -46,9 +46,32 @@ def score_levels(
             constant = constants[unit]
             baseline = summarise(table.assign(prediction=table["prediction"] * 0 + constant), scale)
             metrics[unit] = {"count": len(rows), **summarise(table, scale), "baseline": {"value": constant, **baseline}}
+    if "frames" in metrics:
+        metrics["frames"]["sequences"] = _sequence_means(ordered, tables["frames"], scale)
     if scale and "lower" in columns and len(rows := scored_rows(tables["frames"])):
         metrics["intervals"] = {"all": _covered(rows), "painful": _covered(rows[rows["label"] > scale.low])}
     return metrics
+
+
+def _sequence_means(videos: Sequence[Video], frames: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
+    """Frames are scored within each video and within each bag, and the scores that are defined are averaged."""
+    wholes = np.split(frames.index.to_numpy(), np.cumsum([len(video.times) for video in videos])[:-1])
+    bags = [rows[bag.frames] for video, rows in zip(videos, wholes, strict=True) for bag in video.bags]
+
+    def means(sequences: list[np.ndarray]) -> dict[str, Any]:
+        rows = frames[["label", "prediction"]].iloc[np.concatenate(sequences)]
+        rows = scored_rows(rows.assign(group=np.repeat(np.arange(len(sequences)), [len(own) for own in sequences])))
+        sums = group_sums(rows["label"].to_numpy(), rows["prediction"].to_numpy(), scale, rows["group"].factorize()[0])
+        scores = pd.DataFrame(scores_from(sums))
+        return {
+            "count": len(scores),
+            "mean": {name: defined(mean) for name, mean in scores.mean().items()},
+            "undefined": scores.isna().sum().to_dict(),
+        }
+
+    scored = frames[["label", "prediction"]].notna().all(axis=1).to_numpy()
+    kinds = {"videos": wholes, "bags": bags}
+    return {name: means(own) for name, own in kinds.items() if any(scored[rows].any() for rows in own)}
 
 
 def _covered(frames: pd.DataFrame) -> dict[str, float | None]:

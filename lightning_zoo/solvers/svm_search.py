@@ -20,6 +20,7 @@ from zoo_data.terminal import progress_bar
 
 GRID = tuple(10.0**power for power in range(-4, 4))
 LINEAR = 0.0  # in place of a gamma
+COPY = -1  # in place of a recording
 MOST_ROWS = 20_000
 # Classes that overlap can keep a high C busy for hours, for a machine no better than a lower one's.
 ITERATIONS_PER_ROW = 100
@@ -45,7 +46,10 @@ def search_svm(
     costs: Sequence[float] = GRID,
     gammas: Sequence[float] = (LINEAR, *GRID),
 ) -> Search:
-    """Choose by the AUC of held-out people's recordings, then fit all rows. Of equals, the simpler machine wins."""
+    """Choose by the AUC of held-out people's recordings, then fit all rows. Of equals, the simpler machine wins.
+
+    Rows whose recording is `COPY` train in their person's folds, and are never scored.
+    """
     if len(rows) > MOST_ROWS:
         raise InputError(f"The SVM takes {MOST_ROWS:,} rows, not {len(rows):,}. Use fewer, as with --data.frames apex.")
     rows, sides, folds = rows.astype(float), one_against_all(classes), inner_folds(classes, people)
@@ -70,7 +74,9 @@ def search_svm(
             list(pool.map(try_fold, range(folds.max() + 1)))
 
         def fused(values: np.ndarray) -> np.ndarray:
-            return values if recordings is None else pd.DataFrame(values).groupby(recordings).mean().to_numpy()
+            if recordings is None:
+                return values
+            return pd.DataFrame(values).groupby(recordings).mean().drop(COPY, errors="ignore").to_numpy()
 
         whole_sides, whole_folds = fused(sides) > 0, fused(folds).ravel()
         areas = {

@@ -8,6 +8,7 @@ model:
     freeze: 75
     units_lr: 0.001
     units_schedule: constant
+    rotated_copies: 1  # the paper does not say how many
 data:
   size: 224
   frames: NOnAOffN

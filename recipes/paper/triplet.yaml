@@ -7,6 +7,7 @@ model:
     units_stage: true
     units_lr: 0.001
     units_schedule: constant
+    rotated_copies: 1  # the paper does not say how many
     margin: 0.1
     optimizer: plain_sgd
     lr: 0.01  # ours: the released 1.25 is for a summed loss

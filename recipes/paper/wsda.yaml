@@ -8,6 +8,7 @@ model:
     pooling: max
     hidden: 512
     dropout: 0.5
+    frame_losses: mean  # as in the released code. The equations' sum diverges at this learning rate
     reversal_epochs: 50
     optimizer: sgd
     lr: 0.001
@@ -18,7 +19,7 @@ data:
   window: 64
   stride: 8
   span: 160  # 13 windows in one pass. With 64, each has its own, as in the paper: see docs/performance.md
-  source_stride: 12
+  source_stride: 8
   batch_size: 2
   source_batch_size: 4
   augmentation: {flip: 0.5}

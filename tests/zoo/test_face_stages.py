@@ -37,7 +37,8 @@ def trainable(module):
     [
         ("resnet7", 0, 2, 366_112, 366_626),
         ("resnet7", 0, 8, 366_112, 368_168),
-        ("vgg8", 0, 8, None, 3_074_072),
+        ("vgg8", 0, 8, None, 295_448),
+        ("vgg8_dense", 0, 8, None, 3_074_072),
         ("vgg8_wide", 0, 8, None, 23_146_264),
         ("vggface2", 75, 2, 16_081_920, 18_182_146),
         ("vggface2", 50, 2, 20_550_656, None),
@@ -54,7 +55,7 @@ def test_parameter_counts(backbone, freeze, outputs, in_backbone, in_all, coded)
     method = loaded("--model=action_units", f"--data.target={coded}", *options).model
     assert in_backbone in (None, trainable(method.backbone))
     assert in_all in (None, trainable(method.backbone) + trainable(method.make_head(outputs)))
-    if "vgg8" in backbone:
+    if "vgg8_" in backbone:
         assert trainable(method.backbone.model.trunk) == 294_448
 
 

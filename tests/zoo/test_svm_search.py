@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from lightning_zoo.solvers.inner_loop import inner_folds
-from lightning_zoo.solvers.svm_search import LINEAR, search_svm, svm_scores
+from lightning_zoo.solvers.svm_search import COPY, LINEAR, search_svm, svm_scores
 
 PEOPLE = np.arange(160) // 4
 CLASSES = (PEOPLE % 3 == 0).astype(int)
@@ -38,6 +38,15 @@ def test_features_that_only_tell_people_apart_earn_no_inner_score():
     rows = rng.normal(size=(40, 30))[PEOPLE] + 0.01 * rng.normal(size=(160, 30))
     assert search_svm(rows, CLASSES, PEOPLE, costs=[1], gammas=[LINEAR]).auc < 0.75
     assert search_svm(rows, CLASSES, np.arange(160) + 1000 * CLASSES, costs=[10], gammas=[0.1]).auc > 0.95
+
+
+def test_copies_stay_with_their_person_and_are_not_scored():
+    rng = np.random.default_rng(1)
+    rows = rng.normal(size=(40, 30))[PEOPLE] + 0.01 * rng.normal(size=(160, 30))
+    twice = np.tile(CLASSES, 2), np.tile(PEOPLE, 2), np.r_[np.arange(160), [COPY] * 160]
+    assert search_svm(np.tile(rows, (2, 1)), *twice, costs=[10], gammas=[0.1]).auc < 0.75
+    telling = rows + 5 * CLASSES[:, None] * (np.arange(30) == 0)
+    assert search_svm(np.r_[rows, telling], *twice, costs=[1], gammas=[LINEAR]).auc < 0.6
 
 
 def test_inner_folds_keep_people_whole_and_hold_every_class():
