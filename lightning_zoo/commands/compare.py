@@ -48,7 +48,7 @@ def compare(*arguments: str | Path) -> Path:
             (out / name).unlink(missing_ok=True)
         study.update()
         Schedule(study, runner).run()
-        _conclude(study)
+        _conclude(study, design.metric)
     return out
 
 
@@ -58,10 +58,10 @@ def _runner(request: Request, study: Study) -> Runner:
     return LocalRunner(min(request.jobs or 1, len(study.jobs)))
 
 
-def _conclude(study: Study) -> None:
+def _conclude(study: Study, metric: str | None) -> None:
     failed = [job for job in study.jobs if job.status == "failed"]
     try:
-        results = lightning_zoo.report(study.out, out=study.out)
+        results = lightning_zoo.report(study.out, out=study.out, metric=metric)
     except InputError as error:
         if not failed:
             raise

@@ -39,6 +39,7 @@ class Arm:
     name: str
     variants: list[Variant]
     start_from: str | None
+    curve: str | None
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def make_arms(design: Design) -> list[Arm]:
                 for value in values
             ] or [parse(*options)]
             _require_sensible(own, variants[0].settings)
-        arms.append(Arm(name, variants, own.start_from))
+        arms.append(Arm(name, variants, own.start_from, own.curve))
     return arms
 
 
@@ -104,7 +105,7 @@ def _parse(*options: Option) -> Variant:
 
 
 def _varied(designs: dict[str, ArmDesign]) -> dict[str, ArmDesign]:
-    """Each value under `vary` is an arm of its own."""
+    """Each value under `vary` is an arm of its own, and together they make a curve."""
     arms: dict[str, ArmDesign] = {}
     for name, own in designs.items():
         options = [(option, typed(value)) for option, values in own.vary.items() for value in values]
@@ -113,7 +114,8 @@ def _varied(designs: dict[str, ArmDesign]) -> dict[str, ArmDesign]:
         for full_name, more in named or [(name, [])]:
             if full_name in arms:
                 raise InputError(f"Two arms are called '{full_name}'. Rename or remove one.")
-            arms[full_name] = own.model_copy(update={"options": own.options + more})
+            curve = own.curve or (name if named else None)
+            arms[full_name] = own.model_copy(update={"options": own.options + more, "curve": curve})
     return arms
 
 

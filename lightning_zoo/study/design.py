@@ -12,6 +12,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
+from lightning_zoo.evaluation.statistics import MEASURES
 from lightning_zoo.runs.folder import read_recipe
 from lightning_zoo.runs.recipe import find_recipe
 from zoo_data.errors import InputError
@@ -45,7 +46,14 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def _metric(name: Any) -> Any:
+    if name not in list(MEASURES):
+        raise ValueError(f"it must be one of {', '.join(MEASURES)}")
+    return name
+
+
 Options = Annotated[list[Option], BeforeValidator(_options)]
+Metric = Annotated[str, BeforeValidator(_metric)]
 
 
 class _Section(BaseModel):
@@ -58,6 +66,7 @@ class ArmDesign(_Section):
     sweep: Annotated[dict[str, Values], Field(max_length=1)] = {}
     vary: Annotated[dict[str, Values], Field(max_length=1)] = {}
     start_from: str | None = None
+    curve: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +80,7 @@ class Design(_Section):
     repeats: PositiveInt = 1
     seeds: PositiveInt = 1
     paper: bool = False
+    metric: Metric | None = None
     options: Options = []
     arms: dict[str, ArmDesign] = {}
 

@@ -108,6 +108,7 @@ class Study:
             "seed": trial.seed,
             "path": folder.relative_to(self.out).as_posix(),
             "sweep": job.variant.sweep,
+            "curve": job.arm.curve,
             "chosen": chosen,
             "status": job.status if job.status in SETTLED else "waiting",
         }

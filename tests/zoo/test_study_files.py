@@ -4,13 +4,14 @@ import json
 
 import pandas as pd
 import pytest
+import yaml
 
 from lightning_zoo.runs.recipe import RECIPES
 from lightning_zoo.runs.stage import _stage_recipe
 from lightning_zoo.study.arguments import parse
 from lightning_zoo.study.arms import make_arms
-from zoo.comparing import jobs
-from zoo.studies import SHORT, lightning, metrics
+from zoo.comparing import jobs, study_file
+from zoo.studies import SHORT, lightning, metrics, refusal
 
 STUDIES = sorted(RECIPES.glob("studies/*.yaml"))
 OVERLAYS = sorted(RECIPES.glob("studies/paper/*.yaml"))
@@ -25,10 +26,14 @@ PAIN = (
     *("--data.source", faces("source", people=3, seconds=1)),
     *SHORT,
 )
-HYPOMIMIA = (
-    *("--data.target", faces("tasks", people=8, seconds=1), "--data.source", faces("units", people=5, seconds=1)),
+STILLS = (
     *("--data.val", 2, "--data.test", 2, "--data.size", 32, "--data.steps_per_epoch", 1, "--logging.wandb", "disabled"),
     *("--model.backbone", "resnet7", "--model.weights", "random"),  # no download
+)
+UNITS = ("--data.target", faces("units", people=5, seconds=1), *STILLS)
+HYPOMIMIA = (
+    *("--data.target", faces("tasks", people=8, seconds=1), "--data.source", faces("units", people=5, seconds=1)),
+    *STILLS,
     *("--model.c", "[1]", "--model.gamma", "[0.01]"),
 )
 
@@ -42,7 +47,10 @@ def out(tmp_path_factory):
 @pytest.mark.usefixtures("inline_jobs")
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
 def test_the_study_runs(study, out):
-    tiny = HYPOMIMIA if study.stem.startswith("hypomimia") else PAIN
+    tiny = {"hypomimia": HYPOMIMIA, "action": UNITS}.get(study.stem.partition("_")[0], PAIN)
+    design = yaml.safe_load(study.read_bytes())
+    if study.stem == "hypomimia_sequences":  # hypomimia_triplet runs the other networks
+        _, study = study_file(out.parent / "few.yaml", **design | {"arms": dict([design["arms"].popitem()])})
     outcome = lightning(
         "compare", "--config", study, *tiny, "--trainer.max_epochs", 1, "--folds", "split", "--out", out
     )
@@ -52,6 +60,19 @@ def test_the_study_runs(study, out):
     assert all(metrics(job["folder"])["synthetic"] for job in runs)
     results = pd.read_csv(out / "results.csv").set_index("arm")
     assert set(results.loc[[job["arm"] for job in runs], "status"]) == {"finished"}
+    if "metric" in design:
+        assert set(results["ranked_by"]) == {design["metric"]}
+
+
+def test_longer_bags_mean_fewer_labels():
+    arms = make_arms(parse(["recipes/studies/wsdaor_bag_length.yaml", "--out", "out"]).design)
+    data = [arm.variants[0].recipe.datamodule for arm in arms[1:-1]]
+    assert [(own.window, own.stride) for own in data] == [(8, 8), (16, 16), (32, 32), (64, 64)]
+
+
+def test_an_unknown_metric_is_refused_before_any_job(tmp_path):
+    study = study_file(tmp_path / "study.yaml", metric="recall", arms={"MIR": "recipes/mir.yaml"})
+    assert "balanced_accuracy" in refusal("compare", *study, "--out", "out")
 
 
 @pytest.mark.parametrize("size", [(), ("--paper",)])
@@ -70,6 +91,7 @@ def test_the_overlay_gives_the_papers_size_and_data(overlay, tmp_path):
         "long_recordings": ("wsdaor_long_recordings", None, "RECOLA", 224, "loso"),
         "plsa": ("plsa_block_size", "UNBC", None, 64, 5),
         "hypomimia": ("hypomimia_triplet", None, "EmotioNet", 224, 5),
+        "emotionet": ("action_unit_backbones", "EmotioNet", None, 224, "split"),
     }[overlay.stem]
     places = ["--data.target.root" if target else "--data.target", "target"] + ["--data.source.root", "source"] * bool(
         source
