@@ -21,6 +21,8 @@ class Arm:
     unfinished: str = ""
     swept: str = ""
     candidates: list["Arm"] = field(default_factory=list)  # one for each swept value, named by it
+    curve: str = ""  # arms that share it are joined by a line
+    place: int = 0  # in its study
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -43,9 +45,11 @@ class Arm:
         }
 
     def said(self, attribute: str) -> str:
-        """What the runs say of themselves. Folds may differ in what validation chose."""
+        """What the runs say of themselves. Where folds differ in what validation chose, the commonest choice."""
         texts = [getattr(run, attribute).split(", ") for run in self.runs] or [[]]
-        return ", ".join(part if all(part in own for own in texts) else f"{part} (varies)" for part in texts[0])
+        counts, runs = Counter(part for own in texts for part in set(own)), len(texts)
+        usual = max(texts, key=lambda own: [counts[part] for part in own])
+        return ", ".join(part + f" (in {counts[part]} of {runs} runs)" * (counts[part] < runs) for part in usual)
 
     @property
     def training_seconds(self) -> float | None:
@@ -97,7 +101,10 @@ def _study(folder: Path) -> tuple[str, list[Arm]]:
                 runs[job["path"]] = Run(folder / job["path"])
         if not by_arm:
             raise ValueError("it lists no runs")
-        return str(study["name"]), [_swept_arm(name, jobs, runs) for name, jobs in by_arm.items()]
+        arms = [_swept_arm(name, jobs, runs) for name, jobs in by_arm.items()]
+        for position, arm in enumerate(arms):
+            arm.curve, arm.place = str(by_arm[arm.name][0].get("curve") or ""), position
+        return str(study["name"]), arms
 
 
 def _swept_arm(name: str, jobs: list[dict[str, Any]], runs: dict[str, Run]) -> Arm:

@@ -57,7 +57,8 @@ def _charts(kind: str | None, boards: Sequence[Board], styles: Styles) -> list[C
         charts.append(class_charts.by_unit(board, exam, styles))
     if exam and kind != "classes":
         charts.append(intensity_charts.by_person(board, exam, styles))
-    return [*charts, training_charts.sweeps(board, styles), training_charts.learning_curves(board, styles)]
+    charts += [training_charts.series(board, styles), training_charts.sweeps(board, styles)]
+    return [*charts, training_charts.learning_curves(board, styles)]
 
 
 def _reach(board: Board) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Learning curves, and a sweep's curve."""
+"""Learning curves, and the curves of sweeps and of series of arms."""
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,19 @@ def _curves(run: Run) -> pd.DataFrame:
                     own = log.groupby("epoch").mean().filter(regex="^(train|val)/")
                     curves = own if curves.empty else own.combine_first(curves)
     return curves.dropna(axis=1, how="all")
+
+
+def series(board: Board, styles: Styles) -> Chart:
+    chart = Chart("Curves across arms", "Test scores with 95 % intervals, in the study's order.", ("Arms", "Score"))
+    scored = {row.arm: row for row in board.arms if row.arm and row.arm.curve and row.scores}
+    for curve in dict.fromkeys(arm.curve for arm in scored):
+        rows = [scored[arm] for arm in sorted(scored, key=lambda arm: arm.place) if arm.curve == curve]
+        names = [row.name for row in rows]
+        for score in dict.fromkeys([board.metric, *board.names]):
+            heading, bars = MEASURES[score].heading, error_bars([row.score(score) for row in rows])
+            trace = styles.trace(rows[0], "lines+markers", name=label(curve), x=list(map(label, names)), **bars)
+            chart.add([curve, heading], [trace], categories("", names), axis(heading))
+    return chart
 
 
 def sweeps(board: Board, styles: Styles) -> Chart:

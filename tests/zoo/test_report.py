@@ -85,12 +85,12 @@ def test_seeds_are_averaged_as_scores_and_not_as_an_ensemble(tmp_path):
     assert rows_of(folder).loc["arm", "pcc"] == pytest.approx(np.mean(own))
 
 
-def test_a_variant_says_which_part_differs_between_folds(tmp_path):
-    folder = study(tmp_path / "study", {"arm": {"variant": "hog, C 1, no adaptation"}})
+def test_a_variant_gives_the_commonest_choice_of_the_folds(tmp_path):
+    folder = study(tmp_path / "study", {"arm": {"variant": "hog, C 1, no adaptation"}}, folds=3)
     edit_json(
-        folder / "runs/arm0-0/fold1-seed0/metrics.json", lambda own: own.update(variant="hog, C 10, no adaptation")
+        folder / "runs/arm0-0/fold0-seed0/metrics.json", lambda own: own.update(variant="hog, C 10, no adaptation")
     )
-    assert rows_of(folder).loc["arm", "variant"] == "hog, C 1 (varies), no adaptation"
+    assert rows_of(folder).loc["arm", "variant"] == "hog, C 1 (in 2 of 3 runs), no adaptation"
 
 
 def test_one_person_gives_no_interval(tmp_path):

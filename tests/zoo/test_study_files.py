@@ -11,6 +11,7 @@ from lightning_zoo.runs.stage import _stage_recipe
 from lightning_zoo.study.arguments import parse
 from lightning_zoo.study.arms import make_arms
 from zoo.comparing import jobs, study_file
+from zoo.pages import figures
 from zoo.studies import SHORT, lightning, metrics, refusal
 
 STUDIES = sorted(RECIPES.glob("studies/*.yaml"))
@@ -62,6 +63,10 @@ def test_the_study_runs(study, out):
     assert set(results.loc[[job["arm"] for job in runs], "status"]) == {"finished"}
     if "metric" in design:
         assert set(results["ranked_by"]) == {design["metric"]}
+    if study.stem == "wsdaor_bag_length":
+        names = ["frame labels", *(f"WSDA-OR, window {length}" for length in (8, 16, 32, 64)), "no labels"]
+        (curve,) = figures(out)["Curves across arms"][0]["data"]
+        assert curve["x"] == names and curve["y"] == pytest.approx(results.loc[names, "pcc"].tolist(), abs=1e-4)
 
 
 def test_longer_bags_mean_fewer_labels():
