@@ -2,11 +2,11 @@
 
 import csv
 import datetime
-import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -17,8 +17,11 @@ from zoo_data.errors import InputError
 
 MAX_ROWS = 2_000_000
 MAX_BYTES = 256 * 2**20
-MAX_WORKBOOK_BYTES = 128 * 2**20  # unpacked; in memory a workbook is ten times that
+MAX_WORKBOOK_BYTES = 128 * 2**20  # unpacked
+MAX_LINE = 2**22  # characters
 HEADER_SEARCH_ROWS = 100
+HEADER_SEARCH_CHARACTERS = 100_000
+NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # the latter stand for bytes that are not UTF-8
 DELIMITERS = ",;\t|"
 SAVE_AS = 'Save it as "CSV UTF-8" or as .xlsx.'
 
@@ -28,7 +31,7 @@ class Sheet:
     """One sheet of a workbook, or one way to split a text file. Only `top` has been read so far."""
 
     top: list[list[str]]
-    rows: Callable[[], list[list[str]]]
+    rows: Callable[[], Iterable[list[str]]]
     name: str | None = None
     delimiter: str | None = None
     doubts: dict[tuple[int, int], str] = field(default_factory=dict)  # (row, column) from 0 -> what is wrong
@@ -39,65 +42,65 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a table. Split it up.")
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            zipped = file.read(4) == b"PK\3\4"
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Name a CSV or .xlsx file.") from None
-    return _workbook_sheets(path, content) if content.startswith(b"PK\3\4") else _text_sheets(path, content)
+    return iter(_workbook_sheets(path)) if zipped else _text_sheets(path)
 
 
-def _text_sheets(path: Path, content: bytes) -> Iterator[Sheet]:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path} is not UTF-8 text (see line {line}) or a workbook. {SAVE_AS}") from None
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text or a workbook. {SAVE_AS}")
-    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + 1:
-        raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit for a table. Split it up.")
-    start = text[:100_000]
-    for delimiter in sorted(DELIMITERS, key=start.count, reverse=True):
-        lines = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
-        top = list(islice(lines, HEADER_SEARCH_ROWS))
-        yield Sheet(top, partial(_split, path, text, delimiter), delimiter=delimiter)
+def _text_sheets(path: Path) -> Iterator[Sheet]:
+    start, length = [], 0
+    for line in _lines(path):
+        start.append(line)
+        if (length := length + len(line)) > HEADER_SEARCH_CHARACTERS:
+            break
+    for delimiter in sorted(DELIMITERS, key="".join(start).count, reverse=True):
+        top: list[list[str]] = []
+        with suppress(csv.Error):  # the wrong delimiter makes one overlong cell of a wide row
+            top.extend(islice(csv.reader(start, delimiter=delimiter, skipinitialspace=True), HEADER_SEARCH_ROWS))
+        yield Sheet(top, partial(_split, path, delimiter), delimiter=delimiter)
 
 
-def _split(path: Path, text: str, delimiter: str) -> list[list[str]]:
+def _lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
+            if ("\0" in line or not line.isascii()) and NOT_TEXT.search(line):
+                raise InputError(f"{path} is not UTF-8 text (see line {number}) or a workbook. {SAVE_AS}")
+            if number > MAX_ROWS + 1:
+                raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit for a table. Split it up.")
+            if len(line) == MAX_LINE:
+                raise InputError(f"{path}, line {number} is over {MAX_LINE >> 20} MB, the limit for a row. {SAVE_AS}")
+            yield line
+
+
+def _split(path: Path, delimiter: str) -> Iterator[list[str]]:
     # Strictly, or one stray quote would swallow the rows below it. Padding after a quote is harmless.
-    text = re.sub(rf'" +(?=[{delimiter}\r\n]|$)', '"', text)
-    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows: list[list[str]] = []
+    padded = re.compile(rf'" +(?=[{delimiter}\r\n]|$)')
+    lines = (padded.sub('"', line) if '" ' in line else line for line in _lines(path))
+    number = 1
     try:
-        rows.extend(lines)
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+            yield row
+            number += 1
     except csv.Error:
         raise InputError(
-            f"{path}, row {len(rows) + 1}: a cell opens with a quotation mark but does not end with one. "
+            f"{path}, row {number}: a cell opens with a quotation mark but does not end with one. "
             "Remove the mark, or close it at the end of the cell."
         ) from None
-    return rows
 
 
-def _workbook_sheets(path: Path, content: bytes) -> Iterator[Sheet]:
-    workbook = _open_workbook(path, content, results=False)
-    # openpyxl gives formulas or their results, never both, and only the first tells empty from uncomputed.
-    has_formulas = any(cell.data_type == "f" for sheet in workbook for cell in _cells(sheet))
-    results = _open_workbook(path, content, results=True) if has_formulas else workbook
-    for sheet in workbook:
-        if sheet.sheet_state == "visible":
-            yield _read_sheet(sheet, results[sheet.title])
-
-
-def _open_workbook(path: Path, content: bytes, *, results: bool) -> Any:
+def _workbook_sheets(path: Path) -> list[Sheet]:
     import openpyxl  # slow to import, and most tables are CSV
 
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(part.file_size for part in archive.infolist())
-        if unpacked <= MAX_WORKBOOK_BYTES:
-            with warnings.catch_warnings(action="ignore"):  # about styles and drop-downs that it skips
-                return openpyxl.load_workbook(io.BytesIO(content), data_only=results)
+        # The warnings are about styles and drop-downs that it skips.
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) <= MAX_WORKBOOK_BYTES:
+                workbook = openpyxl.load_workbook(file, read_only=True)
+                return [_read_sheet(sheet) for sheet in workbook if sheet.sheet_state == "visible"]
     except Exception as error:  # a damaged file surfaces as whatever the zip or XML parser raises
         raise InputError(f"{path} is damaged, or is not an .xlsx workbook. {SAVE_AS}") from error
     raise InputError(
@@ -105,41 +108,60 @@ def _open_workbook(path: Path, content: bytes, *, results: bool) -> Any:
     )
 
 
-def _cells(sheet: Any) -> Iterator[Any]:
-    # `iter_rows` would create every empty cell up to the last one that was ever formatted.
-    return (cell for cell in sheet._cells.values() if cell.value is not None)
+def _parser(sheet: Any, *, results: bool) -> Any:
+    """What `iter_rows` uses, which itself hides merged cells and makes up every empty cell of a formatted area."""
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = sheet.parent
+    formats = book.epoch, book._date_formats, book._timedelta_formats
+    return WorkSheetParser(sheet._get_source(), sheet._shared_strings, results, *formats)
 
 
-def _read_sheet(sheet: Any, results: Any) -> Sheet:
-    texts: dict[tuple[int, int], str] = {}
+def _read_sheet(sheet: Any) -> Sheet:
+    from openpyxl.cell.read_only import ReadOnlyCell
+
+    rows: list[list[str]] = []
     doubts: dict[tuple[int, int], str] = {}
-    for typed in _cells(sheet):
-        place = typed.row - 1, typed.column - 1
-        cell = results.cell(typed.row, typed.column)
-        if cell.value is None and cell.data_type == "n":
-            texts[place] = str(typed.value)
-            doubts[place] = "is a formula with no stored result. Open the file in a spreadsheet and save it."
-        elif (seconds := _clock_seconds(cell.value)) is not None:
-            minutes, rest = divmod(round(seconds, 3), 60)
-            texts[place] = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:06.3f}".removesuffix(".000")
-            if _may_mean_minutes(seconds, cell.number_format):
-                doubts[place] = (
-                    "is how the spreadsheet stored this time: it takes a typed 10:00 for ten hours. "
-                    "Type seconds (600) or all three parts (0:10:00) in a cell formatted as text or h:mm:ss."
-                )
-        elif cell.value is not None:
-            texts[place] = _as_text(cell)
-    last_row = max((row for row, _ in texts), default=-1)
-    for merged in sheet.merged_cells.ranges:  # downwards only: what is merged across is a title
-        first, column = merged.min_row - 1, merged.min_col - 1
-        if (first, column) in texts:
-            for row in range(first + 1, min(merged.max_row, last_row + 1)):
-                texts[row, column] = texts[first, column]
-    rows: list[list[str]] = [[] for _ in range(last_row + 1)]
-    for (row, column), text in texts.items():
+
+    def put(row: int, column: int, text: str) -> None:
+        rows.extend([] for _ in range(row + 1 - len(rows)))
         rows[row] += [""] * (column + 1 - len(rows[row]))
         rows[row][column] = text
+
+    # openpyxl gives formulas or their results, never both, and only the first tells empty from uncomputed.
+    parser, results = _parser(sheet, results=False), _parser(sheet, results=True).parse()
+    for number, cells in parser.parse():
+        has_formulas = any(typed["data_type"] == "f" for typed in cells)
+        computed = next(own for at, own in results if at == number) if has_formulas else cells
+        for typed, result in zip(cells, computed, strict=True):
+            if typed["value"] is not None:
+                place = typed["row"] - 1, typed["column"] - 1
+                text, doubt = _read_cell(typed["value"], ReadOnlyCell(sheet, **result))
+                put(*place, text)
+                if doubt:
+                    doubts[place] = doubt
+    # Downwards only: what is merged across is a title.
+    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+        first, column = merged.min_row - 1, merged.min_col - 1
+        for row in range(first + 1, min(merged.max_row, len(rows))):
+            put(row, column, "".join(rows[first][column : column + 1]))
     return Sheet(rows[:HEADER_SEARCH_ROWS], lambda: rows, name=sheet.title, doubts=doubts)
+
+
+def _read_cell(typed: object, cell: Any) -> tuple[str, str]:
+    """Its text, and what is wrong with it if anything is."""
+    if cell.value is None:
+        doubt = "is a formula with no stored result. Open the file in a spreadsheet and save it."
+        return (str(typed), doubt) if cell.data_type == "n" else ("", "")
+    if (seconds := _clock_seconds(cell.value)) is None:
+        return _as_text(cell), ""
+    minutes, rest = divmod(round(seconds, 3), 60)
+    text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:06.3f}".removesuffix(".000")
+    doubt = (
+        "is how the spreadsheet stored this time: it takes a typed 10:00 for ten hours. "
+        "Type seconds (600) or all three parts (0:10:00) in a cell formatted as text or h:mm:ss."
+    )
+    return text, doubt if _may_mean_minutes(seconds, cell.number_format) else ""
 
 
 def _as_text(cell: Any) -> str:

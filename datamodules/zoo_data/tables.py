@@ -3,9 +3,11 @@
 import math
 import re
 import unicodedata
+from array import array
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +24,13 @@ SUMMARY = re.compile(r"\s*((grand )?totals?|sum|mean|average):?\s*", re.IGNORECA
 CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 HEADER_WITH_NOTE = re.compile(r"(.+?)[(\[]([^()\[\]]*)[)\]]\W*", re.DOTALL)
 SECONDS_PER_UNIT = {
-    **dict.fromkeys(["", "s", "sec", "secs", "seconds", "m_ss", "mm_ss", "h_mm_ss", "hh_mm_ss"], 1.0),
-    **dict.fromkeys(["ms", "msec", "milliseconds"], 0.001),
-    **dict.fromkeys(["min", "mins", "minutes"], 60.0),
+    **dict.fromkeys(["", "s", "sec", "secs", "second", "seconds", "ss_ms", "ss_msec"], 1.0),
+    **{clock + rest: 1.0 for clock in ["m_ss", "mm_ss", "h_mm_ss", "hh_mm_ss"] for rest in ["", "_ms", "_fff"]},
+    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 0.001),
+    **dict.fromkeys(["min", "mins", "minute", "minutes"], 60.0),
 }
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 50_000, 32
+MAX_CELLS = 2**28  # only rows far shorter than their header fit more into a file
 PADDING = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 
@@ -94,31 +99,40 @@ class Table:
         self.path = path
         self._doubts = sheet.doubts
         self._usual_decimal_mark = "," if sheet.delimiter == ";" else "."
-        rows = sheet.rows()
-        self._headers = rows[header_row]
+        self._headers = sheet.top[header_row]
         self._positions = _positions(self._headers)
         self.headers = tuple(header.strip() for header in self._headers if header.strip())
         self.columns = tuple(name for header in self._headers if (name := _name_and_note(header)[0]))
-        self.row_numbers = [
-            number
-            for number, row in enumerate(rows[header_row + 1 :], header_row + 2)
-            if row != self._headers and "".join(row).strip(PADDING)  # joined files repeat the header
-        ]
-        while self.row_numbers and SUMMARY.fullmatch(next(filter(None, rows[self.row_numbers[-1] - 1]))):
-            self.row_numbers.pop()
-        self._rows = [rows[number - 1] for number in self.row_numbers]
-        width = len(self._headers)
-        if set(map(len, self._rows)) - {width}:
-            for index, row in enumerate(self._rows):
-                if sheet.delimiter and "".join(row[width:]).strip(PADDING):
+        self.row_numbers = array("l")
+        # A block of rows holds one string for each column. A string for each cell takes ten times the memory.
+        self._blocks: list[list[str]] = []
+        rows, size = self._filled_rows(sheet, header_row), max(BLOCK_CELLS // len(self._headers), FEWEST_BLOCK_ROWS)
+        while block := list(islice(rows, size)):
+            self._blocks.append(list(map("\0".join, zip(*block, strict=True))))
+            if len(self) * len(self._headers) > MAX_CELLS:
+                raise InputError(f"{path} has over {MAX_CELLS:,} cells, the limit for a table. Remove unused columns.")
+
+    def _filled_rows(self, sheet: Sheet, header_row: int) -> Iterator[list[str]]:
+        """Each as wide as the header, and without the totals that close the table."""
+        width, waiting = len(self._headers), []
+        for numbered in islice(enumerate(sheet.rows(), 1), header_row + 1, None):
+            if numbered[1] == self._headers or not "".join(numbered[1]).strip(PADDING):  # joined files repeat it
+                continue
+            waiting.append(numbered)
+            if SUMMARY.fullmatch(next(filter(None, numbered[1]))):
+                continue
+            for number, row in waiting:
+                self.row_numbers.append(number)
+                if len(row) > width and sheet.delimiter and "".join(row[width:]).strip(PADDING):
                     raise InputError(
-                        f"{self.where(index)} has {len(row)} cells, but the header has {width}. If a cell "
+                        f"{self.where(len(self) - 1)} has {len(row)} cells, but the header has {width}. If a cell "
                         f"holds a {sheet.delimiter!r}, put it in quotes; otherwise name the extra column."
                     )
-                row += [""] * (width - len(row))
+                yield row if len(row) == width else (row + [""] * width)[:width]
+            waiting.clear()
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.row_numbers)
 
     def __contains__(self, column: str) -> bool:
         return _key(column) in self._positions
@@ -130,7 +144,7 @@ class Table:
 
     def error(self, index: int, column: str, problem: str) -> InputError:
         """An error about one cell. `problem` follows its value: "is negative. Count from 0."."""
-        cell = self._rows[index][self._position(column)].strip(PADDING)
+        cell = self._cells(self._position(column))[index]
         return InputError(
             f"{self.where(index)}, column '{column}': {repr(cell[:80]) if cell else 'the cell'} {problem}"
         )
@@ -150,17 +164,19 @@ class Table:
         """A column as floats, with NaN where it is empty or says n/a."""
         return self._floats(column, parse_number, "is not a number. Write one, such as 3 or 2.5, or nothing.")
 
-    def seconds(self, column: str) -> np.ndarray:
-        """A column of seconds or `[h:]mm:ss` as floats. A unit in the header, "Time (ms)", is honoured."""
-        values = self._floats(
-            column, parse_seconds, "is not a time. Write seconds (90.5) or [h:]mm:ss (1:30.5) into the video."
+    def seconds(self, column: str, unit: str | None = None) -> np.ndarray:
+        """A column of seconds or `[h:]mm:ss` as floats. The unit is by default the header's, as in "Time (ms)"."""
+        problem = (
+            "is not a time. Write seconds (90.5) or [h:]mm:ss (1:30.5) into the video, "
+            "or rename the column if it means something else."
         )
+        values = self._floats(column, parse_seconds, problem)
         header = self._headers[self._position(column)] if column in self else ""
-        factor = SECONDS_PER_UNIT.get(_name_and_note(header)[1])
+        factor = SECONDS_PER_UNIT.get(_name_and_note(header)[1] if unit is None else unit)
         if factor is None or (factor != 1 and ":" in "".join(self.text(column))):
             raise InputError(
-                f"{self.path}: the unit of the column '{header}' is unclear. Call it '{column}' and write "
-                f"seconds or [h:]mm:ss, or call it '{column} (min)' or '{column} (ms)' and write numbers."
+                f"{self.path}: the unit of the column '{header}' is unclear. End its name with '(s)' and write "
+                "seconds or [h:]mm:ss, or with '(min)' or '(ms)' and write numbers."
             )
         return values * factor
 
@@ -172,12 +188,19 @@ class Table:
             values = self._floats(column, parse_number, problem)
             return [None if math.isnan(value) else value for value in values.tolist()]
         spellings: dict[str, float | str | None] = dict.fromkeys(MISSING - {"-"} if "+" in cells else MISSING)
-        for cell, _ in Counter(cells).most_common():  # "pd" and "PD" are one class
+        for cell, _ in Counter(sorted(cells)).most_common():  # "pd" and "PD" are one class
             spellings.setdefault(cell.casefold(), cell)
         return [spellings[cell.casefold()] for cell in cells]
 
+    def other_columns(self, known: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+        """The header and cells of every column but these. One without a header is called by its number."""
+        skipped = {position for name in known for position in self._positions.get(_key(name), ())}
+        for position, header in enumerate(self._headers):
+            if position not in skipped:
+                yield header.strip() or f"column {position + 1}", self._cells(position)
+
     def _cells(self, position: int) -> list[str]:
-        return [row[position].strip(PADDING) for row in self._rows]
+        return [cell.strip(PADDING) for block in self._blocks for cell in block[position].split("\0")]
 
     def _position(self, column: str) -> int:
         first, *others = self._positions[_key(column)]

@@ -1,4 +1,5 @@
 import datetime
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -157,6 +158,18 @@ def test_limits_and_missing_files(table, saved, tmp_path, monkeypatch):
         table("label\n")
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(4000, 50), (200, 1000)])
+def test_a_table_takes_little_more_memory_than_its_file(tmp_path, rows, columns):
+    header = ",".join(["label", *(f"x{number}" for number in range(columns))])
+    (path := tmp_path / "t.csv").write_text("\n".join([header, *(str(row) + ",0.25" * columns for row in range(rows))]))
+    tracemalloc.start()
+    read = read_table(path, ["label"])
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 3 * path.stat().st_size
+    assert read.numbers("label").tolist() == list(range(rows)) and read.row_numbers[-1] == rows + 1
+
+
 def test_workbook_cells_read_as_they_are_shown(saved):
     book = workbook([["Ward 3"], [], ["Subject", "Label"], [7, 0.1 + 0.2], [None, 2], [12.0, "1,5"]], A4="000")
     book.active.merge_cells("A1:B1")
@@ -165,7 +178,7 @@ def test_workbook_cells_read_as_they_are_shown(saved):
     read = saved(book)
     assert read.text("subject") == ["007", "007", "12"]
     assert read.numbers("label").tolist() == [0.3, 2, 1.5]
-    assert read.row_numbers == [4, 5, 6]
+    assert list(read.row_numbers) == [4, 5, 6]
 
 
 def test_the_one_visible_sheet_with_the_columns_is_read(saved):

@@ -12,6 +12,7 @@ from zoo_data.errors import InputError
 from zoo_data.tables import Table, read_table
 
 LAST_FRAME = 2**31
+MAX_CODES = 60_000_000  # eight bytes each
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,8 @@ class FrameFile:
     unit: Literal["frame", "time"]
     at: np.ndarray
     labels: dict[str, np.ndarray]
-    units: dict[int, np.ndarray]
+    units: tuple[int, ...]
+    codes: np.ndarray  # (rows, units)
 
     def label_table(self, column: str) -> FrameTable:
         return FrameTable(self.labels[column], self.at, self.unit, str(self.path))
@@ -31,8 +33,10 @@ class FrameFile:
         """The action units in the given order, with NaN for those that this table lacks."""
         if not self.units:
             return None
-        uncoded = np.full(len(self.at), np.nan)
-        values = np.stack([self.units.get(unit, uncoded) for unit in units], axis=1)
+        values = self.codes
+        if units != self.units:
+            values = np.full((len(self.at), len(units)), np.nan)
+            values[:, [units.index(unit) for unit in self.units]] = self.codes
         return FrameTable(values, self.at, self.unit, str(self.path))
 
 
@@ -48,6 +52,10 @@ def read_frame_file(path: Path, label_column: str) -> FrameFile:
         )
     if not table:
         raise InputError(f"{path} has no rows. Add them, or empty its cell in the manifest.")
+    if len(table) * len(units) > MAX_CODES:
+        raise InputError(
+            f"{path} has over {MAX_CODES:,} action-unit codes, the limit for a table. Remove unused units."
+        )
     unit: Literal["frame", "time"] = "frame" if "frame" in table else "time"
     at = _positions(table, unit)
     order = np.argsort(at, kind="stable")
@@ -57,13 +65,10 @@ def read_frame_file(path: Path, label_column: str) -> FrameFile:
             f"{table.where(first, second)} are both for {unit} {at[first]:.10g}. Keep one row for each "
             f"{unit}, and one table for each video."
         )
-    return FrameFile(
-        path,
-        unit,
-        at[order],
-        {name: table.numbers(name)[order] for name in labels},
-        {number: table.numbers(name)[order] for number, name in units.items()},
-    )
+    codes = np.empty((len(table), len(units)))
+    for column, name in enumerate(units.values()):
+        codes[:, column] = table.numbers(name)[order]
+    return FrameFile(path, unit, at[order], {name: table.numbers(name)[order] for name in labels}, tuple(units), codes)
 
 
 def unit_columns(table: Table) -> dict[int, str]:
