@@ -75,6 +75,7 @@ class Recording:
     key_frames: tuple[int, ...] | None = None  # neutral, onset, apex, offset, neutral
     covariates: Mapping[str, float | str | None] = field(default_factory=dict)
     features: np.ndarray | None = None  # (len(Description.columns),), where `footage` is only their table
+    row: int = 0  # its place in the table that lists it
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class Description:
     synthetic: bool = False
     expects_unusable: bool = False  # gathered from the web, so dead and faceless images are normal
     columns: tuple[str, ...] = ()  # of ready-made features, which stand in for pictures
+    label_hint: str = ""  # where a table has no labels, a sentence on the columns that could hold them
 
 
 class Corpus(ABC):

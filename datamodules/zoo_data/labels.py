@@ -1,6 +1,6 @@
 """From labels as a corpus gives them to numbers on one scale."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo_data.corpus import Description, Rating, Recording
 from zoo_data.errors import InputError
+from zoo_data.missing_codes import likely_codes
 from zoo_data.scale import Scale
 
 LabelMeans = Literal["highest", "overall"]
@@ -47,6 +48,10 @@ class Labelling:
                 f"Beside {self.positive}, {corpus.name} has the labels {', '.join(words)}. If all count as 0, or some "
                 f"are to be left out, say so: --data.label_map '{{{words[0]}: 0, {words[1]}: null}}'."
             )
+        numbers = [label for label in classes - changes.keys() if isinstance(label, float)]
+        if codes := [code for code in likely_codes(np.array(numbers)) if code != positive]:
+            keep = f"If it is a class, say --data.label_map '{_mapping(codes, 0)}'."
+            raise _code_error(corpus, codes, f"{_dropping(codes)} {keep}")
         return {label: float(label == positive) for label in classes} | changes
 
 
@@ -97,21 +102,21 @@ def scale_of(labels: np.ndarray, whose: str) -> Scale:
     return Scale.between(labels[0], labels[-1], whole=bool((labels == labels.round()).all()))
 
 
-def first_off_scale(corpus: Description, scale: Scale, reach: float = 0) -> str | None:
-    """Says where the first label more than `reach` outside the scale stands, if there is one."""
-    slack = reach + 1e-6 * scale.step
-
-    def is_off(labels: np.ndarray) -> np.ndarray:
-        return (labels < scale.low - slack) | (labels > scale.high + slack)
-
+def _first_label(corpus: Description, matches: Callable[[np.ndarray], np.ndarray]) -> str | None:
+    """Says where the first label that matches stands, if there is one."""
     for recording in corpus.recordings:
         for rating in recording.ratings:
-            if is_off(np.asarray(rating.label)):
-                return f"{rating.origin}: the label {rating.label:g} is off the scale {scale}"
-        if (table := recording.frame_labels) and len(rows := np.flatnonzero(is_off(table.values))):
-            place = f"{table.origin}, {table.unit} {table.at[rows[0]]:g}"
-            return f"{place}: the label {table.values[rows[0]]:g} is off the scale {scale}"
+            if not isinstance(rating.label, str) and matches(np.asarray(rating.label)):
+                return f"{rating.origin}: the label {rating.label:g}"
+        if (table := recording.frame_labels) and len(rows := np.flatnonzero(matches(table.values))):
+            return f"{table.origin}, {table.unit} {table.at[rows[0]]:g}: the label {table.values[rows[0]]:g}"
     return None
+
+
+def first_off_scale(corpus: Description, scale: Scale) -> str | None:
+    slack = 1e-6 * scale.step
+    first = _first_label(corpus, lambda labels: (labels < scale.low - slack) | (labels > scale.high + slack))
+    return first and f"{first} is off the scale {scale}"
 
 
 def require_on_scale(corpus: Description, scale: Scale) -> None:
@@ -119,15 +124,46 @@ def require_on_scale(corpus: Description, scale: Scale) -> None:
         raise InputError(f"{problem}. Correct it, or change --data.scale or --data.label_map.")
 
 
+def require_levels(corpus: Description, asked: Scale | None = None, *, source: bool = False) -> None:
+    """Every label is on the stated scale or, where none is stated, is no code for "missing"."""
+    if source:  # only its frame labels are learnt from
+        corpus = replace(corpus, recordings=tuple(replace(r, ratings=()) for r in corpus.recordings))
+    if scale := asked or corpus.scale:
+        require_on_scale(corpus, scale)
+    elif codes := likely_codes(labels := _distinct_labels(corpus)):
+        span = f"{labels[0]:g}:{labels[-1]:g}"
+        drop = "If so, empty those cells." if source else _dropping(codes)
+        option = "source Manifest --data.source.path FILE --data.source.scale" if source else "scale"
+        raise _code_error(corpus, codes, f"{drop} If it is a level, confirm the scale, as in --data.{option}={span}.")
+
+
+def require_classes(corpus: Description, confirmed: Collection[float | None]) -> None:
+    """No class is a code for "missing"."""
+    if not corpus.scale and (codes := [c for c in likely_codes(_distinct_labels(corpus)) if c not in confirmed]):
+        keep = f"If it is a class, confirm it with --data.label_map '{_mapping(codes)}'."
+        raise _code_error(corpus, codes, f"{_dropping(codes)} {keep}")
+
+
+def _distinct_labels(corpus: Description) -> np.ndarray:
+    return np.unique(np.concatenate([[], *(np.unique(known_labels(recording)) for recording in corpus.recordings)]))
+
+
+def _mapping(codes: list[float], to: object = None) -> str:
+    return "{" + ", ".join(f"{code:.15g}: {f'{code:.15g}' if to is None else to}" for code in codes) + "}"
+
+
+def _dropping(codes: list[float]) -> str:
+    return f"If so, drop it with --data.label_map '{_mapping(codes, 'null')}'."
+
+
+def _code_error(corpus: Description, codes: list[float], remedy: str) -> InputError:
+    first = _first_label(corpus, lambda labels: np.isin(labels, codes))
+    return InputError(f'{first} stands apart from the other labels, like a code for "missing" or a slip. {remedy}')
+
+
 def infer_scale(visible: np.ndarray, corpus: Description) -> tuple[Scale, list[str]]:
     """The scale that the training labels span, and what a user should know about it."""
     scale = scale_of(visible, f"The training people of {corpus.name} have")
-    # A label far from all others is likelier a slip, or a code for "missing", than a level.
-    core = np.unique(visible[~np.isnan(visible)])
-    for rest in (core[:-1], core[1:], core):
-        reach = 2 * np.ptp(rest)
-        if len(rest) > 3 and (far := first_off_scale(corpus, Scale.between(rest[0], rest[-1]), reach)):
-            raise InputError(f"{far} of the other labels. Correct it, or confirm the scale with --data.scale.")
     remarks = [f"{off} that the training labels span."] if (off := first_off_scale(corpus, scale)) else []
     if scale.low > 0:
         remarks.append(f"No training label is below {scale.low:g}, so no prediction will be.")

@@ -18,7 +18,7 @@ WANTS: dict[Supervision, str] = {
 
 
 def choose_supervision(
-    asked: Supervision | None, needs: Needs, recordings: Sequence[Recording], label_means: LabelMeans
+    asked: Supervision | None, needs: Needs, recordings: Sequence[Recording], label_means: LabelMeans, hint: str = ""
 ) -> Supervision:
     """The kind that was asked for, else the method's favourite among those that the recordings allow."""
     if asked is not None and asked not in needs.supervision:
@@ -41,7 +41,7 @@ def choose_supervision(
         raise InputError(
             f"{needs.method} under supervision '{kind}' needs {WANTS[kind]} for every training and validation "
             f"recording. Label or remove these, or change --data.supervision or --data.label_column:"
-            f"{some_of(unlabelled)}"
+            f"{some_of(unlabelled)}\n{hint}".rstrip()
         )
     return kind
 

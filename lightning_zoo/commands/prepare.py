@@ -16,7 +16,7 @@ from zoo_data.corpus import Description
 from zoo_data.errors import InputError
 from zoo_data.faces.landmarker import read_model
 from zoo_data.labelled import Video
-from zoo_data.labels import require_on_scale
+from zoo_data.labels import require_levels
 from zoo_data.meshes import meshes_of
 from zoo_data.module import PeopleDataModule
 from zoo_data.opening import Cropped, crop_recordings, describe
@@ -42,10 +42,12 @@ def prepare(*arguments: str | Path) -> Path:
     corpora = {"target": data.describe_target()}
     if corpora["target"].columns:
         raise InputError(f"{corpora['target'].name} holds features, so it has no faces to crop.")
-    if isinstance(data, BagDataModule) and (scale := data.asked_scale):
-        require_on_scale(corpora["target"], scale)
+    if isinstance(data, BagDataModule):
+        require_levels(corpora["target"], data.asked_scale)
     if data.source and recipe.model.needs().source:
         corpora["source"] = describe(data.source)
+        if isinstance(data, BagDataModule):
+            require_levels(corpora["source"], source=True)
     # All this comes before any sheet, which would bar the same command from carrying on after a failure.
     cropped = {domain: crop_recordings(corpus.recordings, data.crop) for domain, corpus in corpora.items()}
     recipe.model.fetch_weights(data.crop.size)
@@ -99,6 +101,7 @@ def _survey(corpus: Description, videos: Sequence[Video]) -> str:
         lines.append(f"Below {LOW_COVERAGE:.0%}:{some_of(low, 10)}")
     lines += _histogram("Frame labels", np.concatenate([[], *(video.labels for video in videos)]))
     lines += _histogram("Ratings", np.array([bag.label for video in videos for bag in video.bags], float))
+    lines += [corpus.label_hint] if corpus.label_hint else []
     given = sum(not np.isnan(float(rating.label)) for r in corpus.recordings for rating in r.ratings)
     if unused := given - sum(len(video.bags) for video in videos):
         lines.append(f"Ratings that cover no readable frame: {unused:,}")

@@ -6,6 +6,7 @@ import pytest
 
 from zoo_data.corpora.manifest import Manifest
 from zoo_data.errors import InputError
+from zoo_data.order import as_listed
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_rows_become_recordings_and_ratings(describe, folder):
         "video,subject,label,start,end,time,split / b.mp4,007,5,10:00,25:00,,Dev / a.mp4,NA,2.5,,,,train / "
         "./b.mp4,007,0,0,600,, / b.mp4,007,0,0:00,10:00,, / c.mp4,NA,n/a,,,, / d.mp4,x,3,,,1:30,test"
     )
-    b, a, c, d = description.recordings
+    b, a, c, d = as_listed(description.recordings)
     assert description.name == "ward/manifest.csv"
     assert (b.name, b.subject, b.split, b.footage, b.face) == (
         "b.mp4",
@@ -49,6 +50,43 @@ def test_rows_become_recordings_and_ratings(describe, folder):
     assert (a.subject, stretches(a)) == ("NA", [(2.5, None, None, None)])
     assert (c.ratings, c.split) == ((), "train")
     assert stretches(d) == [(3, None, None, 90)]
+
+
+ELAN = ",".join(
+    f"{edge} - {unit}" for edge in ("Begin Time", "End Time", "Duration") for unit in ("hh:mm:ss.ms", "ss.msec", "msec")
+)
+BORIS = "Time offset (s),Start time,Stop time,Start (s),Stop (s),Duration (s),Image index start,Image index stop"
+INTERVAL, WHOLE = (1.5, 62, None), (None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "stretch"),
+    [
+        (ELAN, "00:00:01.500,1.5,1500,00:01:02.000,62.0,62000,00:01:00.500,60.5,60500", INTERVAL),
+        ("Begin Time - msec,End Time - msec", "1500,62000", INTERVAL),
+        (BORIS, "0,2000-01-01T00:00:00,2000-01-01T00:00:00,1.500,62.000,60.5,NA,NA", INTERVAL),
+        ("StartTime,endtime,Timestamp", "1.5,1:02,2026-03-01 10:00", INTERVAL),
+        ("t_start_ms,stop in seconds", "1500,62", INTERVAL),
+        ("From,To", "0:01.5,1:02", INTERVAL),
+        ("onset,duration", "1.5,60.5", INTERVAL),
+        ("time_min", "1.5", (None, None, 90)),
+        ("onset,start_date,end_date,time since dose", "2011,2026-03-01,2026-03-09,4", WHOLE),
+        ("onset,apex,offset,duration", "9,20,33,2", WHOLE),
+    ],
+)
+def test_time_columns_as_programs_and_people_name_them(describe, headers, cells, stretch):
+    (recording,) = describe(f"video,subject,label,{headers} / a,p,3,{cells} / a,p,3,{cells}").recordings
+    assert stretches(recording) == [(3, *stretch)]
+
+
+def test_a_recordings_rows_agree_in_any_order(describe, folder):
+    for rows in ("./a.png,p,,1 / a.png,p,0,1", "a.png,p,0,1 / ./a.png,p,,1"):
+        describe(f"video,subject,age,label / {rows}".replace(",1", ","))
+        (recording,) = Manifest(folder / "manifest.csv").describe_stills(["age"]).recordings
+        assert (recording.name, recording.covariates) == ("a.png", {"age": 0})
+    describe("video,subject,AU4 / a.png,p,0 / a.png,p,1")
+    with pytest.raises(InputError, match=r"rows 2 and 3.*differ in 'AU4'"):
+        Manifest(folder / "manifest.csv").describe_stills(())
 
 
 def test_two_people_in_one_video(describe):
@@ -103,6 +141,14 @@ def test_paths_from_other_systems(describe, folder, monkeypatch):
         ("video,subject,label,start,end / a,p,1,-1,10", "negative"),
         ("video,subject,label,start / a,p,1,5", "no 'end'"),
         ("video,subject,label,start,end,time / a,p,1,0,10,5", "both a 'time' and"),
+        ("video,subject,label,at,rater / a,p,1,5,x / a,p,1,9,y", "rows 2 and 3.*differ in 'at', 'rater'"),
+        (",video,subject,label / 0,a,p,1 / 1,a,p,1", "differ in 'column 1'"),
+        ("video,subject,label,start_frame,end_frame / a,p,1,5,9", "'start_frame' and 'end_frame'.*unclear"),
+        ("video,subject,label,Pain onset,Pain offset / a,p,1,5,9", "'Pain onset' and 'Pain offset'.*unclear"),
+        ("video,subject,label,Begin Time - PAL,End Time - PAL / a,p,1,00:00:01:05,00:00:02:00", "PAL'.*unclear"),
+        ("video,subject,label,begin_s,begin_ms,stop / a,p,1,1,1200,5", "'begin_ms'.*another time than 'begin_s'"),
+        ("video,subject,label,Start time / a,p,1,5", "'Start time'.*no 'end'"),
+        ("video,subject,label,start,duration / a,p,1,5,0", "'duration'.*not after the start"),
         ("video,subject,frame_labels / a,p,f.csv", r"row 2.*'f\.csv' does not exist"),
         ("video,subject,frame_labels / a,p,f.csv / a,p,g.csv", "differ in 'frame_labels'"),
     ],

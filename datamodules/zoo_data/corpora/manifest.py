@@ -10,12 +10,14 @@ import numpy as np
 
 from zoo_data.corpora.frame_tables import FrameFile, read_frame_file, unit_columns
 from zoo_data.corpora.people_columns import filled, read_splits, read_subjects
-from zoo_data.corpora.rating_columns import distinct_ratings, read_ratings
+from zoo_data.corpora.rating_columns import distinct_ratings, label_hint, require_true_repeats
 from zoo_data.corpora.still_columns import read_covariates, read_key_frames, read_tasks
 from zoo_data.corpora.typed_paths import PathFinder, table_name
 from zoo_data.corpus import Corpus, Description, FrameTable, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
+from zoo_data.order import as_listed, in_order
+from zoo_data.scale import Scale
 from zoo_data.tables import Table, is_missing, normalise, read_table
 from zoo_data.video.frame import DEFAULT_FPS
 from zoo_data.video.stills import is_image
@@ -40,10 +42,16 @@ class Manifest(Corpus):
         label_column: The column that holds the label.
         fps: The frame rate of folders of frames. Video files carry their own.
         synthetic: The faces or their expressions are simulated, which every score should say.
+        scale: The labels' scale, as LOW:HIGH. By default their span. A target may say --data.scale instead.
     """
 
     def __init__(
-        self, path: Path, label_column: str = "label", fps: float = DEFAULT_FPS, synthetic: bool = False
+        self,
+        path: Path,
+        label_column: str = "label",
+        fps: float = DEFAULT_FPS,
+        synthetic: bool = False,
+        scale: str | None = None,
     ) -> None:
         if not 0 < fps < math.inf:
             raise InputError(f"The manifest's fps is {fps:g}. Give the frames per second, such as 25.")
@@ -51,9 +59,10 @@ class Manifest(Corpus):
         self.label_column = label_column
         self.fps = fps
         self.synthetic = synthetic
+        self.scale = scale
 
     def labelled_by(self, column: str) -> "Manifest":
-        return Manifest(self.path, column, self.fps, self.synthetic)
+        return Manifest(self.path, column, self.fps, self.synthetic, self.scale)
 
     def footage(self, *, posed: bool = False) -> list[Recording]:
         """The recordings without their labels and splits, which scoring does not need."""
@@ -74,39 +83,48 @@ class Manifest(Corpus):
         subjects = read_subjects(table)
         splits = read_splits(table, subjects)
         entries = _entries(table, subjects, paths)
-        ratings = read_ratings(table, self.label_column)
+        ratings = distinct_ratings(table, self.label_column, [entry.rows for entry in entries])
         files = self._frame_files(table, entries, paths)
         self._check_label_column(table, files)
         units = tuple(sorted({unit for file in files if file for unit in file.units}))
-        recordings = tuple(
+        recordings = in_order(
             Recording(
                 name=entry.name,
                 subject=entry.subject,
                 footage=entry.footage,
                 face=entry.face,
                 split=splits.get(entry.subject),
-                ratings=distinct_ratings(table, entry.name, entry.rows, ratings),
+                ratings=own,
                 frame_labels=self._frame_labels(table, file) if file else None,
                 action_units=file.unit_table(units) if file else None,
                 fps=self.fps if os.path.isdir(entry.footage) else None,  # noqa: PTH112 (Path's may raise)
+                row=entry.rows[0],
             )
-            for entry, file in zip(entries, files, strict=True)
+            for entry, own, file in zip(entries, ratings, files, strict=True)
         )
-        return Description(table_name(self.path), recordings, action_units=units, synthetic=self.synthetic)
+        return Description(
+            table_name(self.path),
+            recordings,
+            Scale.parse(self.scale) if self.scale else None,
+            action_units=units,
+            synthetic=self.synthetic,
+            label_hint="" if any(ratings) else label_hint(table),
+        )
 
     def describe_stills(self, covariates: Sequence[str]) -> Description:
         corpus, table = self.describe(), self._table()
         entries = _entries(table, read_subjects(table), PathFinder(self.path.parent))
-        recordings = _posed(table, entries, corpus.recordings, covariates)
+        recordings = _posed(table, entries, as_listed(corpus.recordings), covariates)
         if corpus.action_units or not (columns := unit_columns(table)):
-            return replace(corpus, recordings=tuple(recordings))
+            return replace(corpus, recordings=in_order(recordings))
         # An image is one frame, so its action units may stand in the manifest itself.
+        require_true_repeats(table, self.label_column, [entry.rows for entry in entries if is_image(entry.footage)])
         codes = np.column_stack([table.numbers(column) for column in columns.values()])
         for number, entry in enumerate(entries):
             if is_image(entry.footage):
                 units = FrameTable(codes[entry.rows[:1]], np.zeros(1, int), "frame", table.where(entry.rows[0]))
                 recordings[number] = replace(recordings[number], action_units=units)
-        return replace(corpus, recordings=tuple(recordings), action_units=tuple(columns))
+        return replace(corpus, recordings=in_order(recordings), action_units=tuple(columns))
 
     def _frame_files(self, table: Table, entries: list[_Entry], paths: PathFinder) -> list[FrameFile | None]:
         named = [None if is_missing(cell) else paths.find(cell) for cell in table.text("frame_labels")]
@@ -147,7 +165,10 @@ def _entries(table: Table, subjects: list[str], paths: PathFinder) -> list[_Entr
     real = {video: os.path.realpath(path) for video, path in footage.items()}
     entries: dict[tuple[str, str], _Entry] = {}
     for row, (video, subject) in enumerate(zip(videos, subjects, strict=True)):
-        entries.setdefault((real[video], subject), _Entry(video, subject, footage[video])).rows.append(row)
+        entry = entries.setdefault((real[video], subject), _Entry(video, subject, footage[video]))
+        entry.rows.append(row)
+        if (len(video), video) < (len(entry.name), entry.name):  # of several spellings, not just the first
+            entry.name, entry.footage = video, footage[video]
     faces = _faces(table)
     owners: dict[tuple[str, str], _Entry] = {}
     for (file, _), entry in entries.items():
@@ -166,13 +187,13 @@ def _posed(
     table: Table, entries: list[_Entry], recordings: Sequence[Recording], covariates: Sequence[str]
 ) -> list[Recording]:
     tasks, key_frames, others = read_tasks(table), read_key_frames(table), read_covariates(table, covariates)
+    given = {name: [[] if own[name] is None else [own[name]] for own in others] for name in covariates}  # 0 counts
     posed = []
     for entry, recording in zip(entries, recordings, strict=True):
         task = _agreed_row(table, entry, tasks, "task") or entry.rows[0]
         keys = _agreed_row(table, entry, key_frames, "key_frames") or entry.rows[0]
-        posed.append(
-            replace(recording, task=tasks[task], key_frames=key_frames[keys], covariates=others[entry.rows[0]])
-        )
+        own = {name: others[_agreed_row(table, entry, given[name], name) or entry.rows[0]][name] for name in given}
+        posed.append(replace(recording, task=tasks[task], key_frames=key_frames[keys], covariates=own))
     return posed
 
 
