@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from array import array
 from collections import Counter
@@ -200,7 +201,8 @@ class Table:
                 yield header.strip() or f"column {position + 1}", self._cells(position)
 
     def _cells(self, position: int) -> list[str]:
-        return [cell.strip(PADDING) for block in self._blocks for cell in block[position].split("\0")]
+        cells = (cell for block in self._blocks for cell in block[position].split("\0"))
+        return [sys.intern(cell.strip(PADDING)) for cell in cells]  # most repeat, and so share one string
 
     def _position(self, column: str) -> int:
         first, *others = self._positions[_key(column)]

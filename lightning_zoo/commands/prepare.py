@@ -1,6 +1,7 @@
 """`lightning prepare`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ def prepare(*arguments: str | Path) -> Path:
     if isinstance(data, BagDataModule):
         require_levels(corpora["target"], data.asked_scale)
     if data.source and recipe.model.needs().source:
-        corpora["source"] = describe(data.source)
+        corpora["source"] = replace(describe(data.source), label_hint="")  # --data.label_column is the target's
         if isinstance(data, BagDataModule):
             require_levels(corpora["source"], source=True)
     # All this comes before any sheet, which would bar the same command from carrying on after a failure.

@@ -146,7 +146,7 @@ def test_paths_from_other_systems(describe, folder, monkeypatch):
         ("video,subject,label,start_frame,end_frame / a,p,1,5,9", "'start_frame' and 'end_frame'.*unclear"),
         ("video,subject,label,Pain onset,Pain offset / a,p,1,5,9", "'Pain onset' and 'Pain offset'.*unclear"),
         ("video,subject,label,Begin Time - PAL,End Time - PAL / a,p,1,00:00:01:05,00:00:02:00", "PAL'.*unclear"),
-        ("video,subject,label,begin_s,begin_ms,stop / a,p,1,1,1200,5", "'begin_ms'.*another time than 'begin_s'"),
+        ("video,subject,label,begin_s,begin_ms,stop / a,p,1,1,1200,5", "'begin_ms'.*does not agree with 'begin_s'"),
         ("video,subject,label,Start time / a,p,1,5", "'Start time'.*no 'end'"),
         ("video,subject,label,start,duration / a,p,1,5,0", "'duration'.*not after the start"),
         ("video,subject,frame_labels / a,p,f.csv", r"row 2.*'f\.csv' does not exist"),

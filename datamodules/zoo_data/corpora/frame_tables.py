@@ -12,7 +12,7 @@ from zoo_data.errors import InputError
 from zoo_data.tables import Table, read_table
 
 LAST_FRAME = 2**31
-MAX_CODES = 60_000_000  # eight bytes each
+MAX_CODES = 50_000_000  # eight bytes each
 
 
 @dataclass(frozen=True, eq=False)

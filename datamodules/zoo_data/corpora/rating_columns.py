@@ -70,17 +70,18 @@ def require_true_repeats(table: Table, label_column: str, groups: Iterable[Seque
         )
 
 
-def label_hint(table: Table, known: Sequence[str] = ()) -> str:
+def label_hint(table: Table) -> str:
     """For a table without labels: a sentence that names the columns which could hold them, if there are any."""
     likely = []
-    for header, cells in table.other_columns([*RECORDING_COLUMNS, "start", "end", "time", *known]):
+    for header, cells in table.other_columns([*RECORDING_COLUMNS, "start", "end", "time"]):
         values = {cell.casefold() for cell in cells if not is_missing(cell)}
         numbers = all(map(NUMBER.fullmatch, values))
         if header in table and len(values) > 1 and (numbers or len(values) <= MOST_CLASS_NAMES):
-            likely.append((not LIKE_A_LABEL.search(header), not numbers, len(values), header))
+            likely.append((not numbers, len(values), header))
     if not likely:
         return ""
-    best, *others = (header for *_, header in sorted(likely)[:5])
+    headers = [header for *_, header in sorted(likely)]
+    best, *others = (list(filter(LIKE_A_LABEL.search, headers)) or headers)[:5]
     rest = f" Other columns that could: {', '.join(others)}." if others else ""
     return f"If the column '{best}' holds the labels, say --data.label_column {shlex.quote(best)}.{rest}"
 

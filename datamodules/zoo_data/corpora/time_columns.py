@@ -106,6 +106,6 @@ def _agreed(table: Table, columns: list[TimeColumn]) -> np.ndarray:
     for other in others:
         same = np.isclose(table.seconds(other.header, other.unit), seconds, rtol=0, atol=AGREEMENT, equal_nan=True)
         if not same.all():
-            problem = f"is another time than '{first.header}' gives. Remove one of the two columns."
+            problem = f"does not agree with '{first.header}'. Remove one of the two columns."
             raise table.error(int(same.argmin()), other.header, problem)
     return seconds
