@@ -8,10 +8,11 @@ from jsonargparse.typing import ClosedUnitInterval, PositiveInt
 
 from zoo_data.alignment import check_covers
 from zoo_data.cohort import Cohort
+from zoo_data.corpora import Manifest
 from zoo_data.corpus import PARTS, Description
 from zoo_data.errors import InputError
 from zoo_data.labelled import Supervision, Video
-from zoo_data.labels import LabelMeans, infer_scale, known_labels, require_on_scale, scale_of
+from zoo_data.labels import LabelMeans, infer_scale, known_labels, require_levels, scale_of
 from zoo_data.module import PeopleDataModule
 from zoo_data.opening import describe
 from zoo_data.people import merged
@@ -70,6 +71,7 @@ class BagDataModule(PeopleDataModule):
     ) -> None:
         super().__init__(**kwargs)
         self.asked_supervision = supervision
+        scale = scale or (self.target.scale if isinstance(self.target, Manifest) else None)
         self.asked_scale = Scale.parse(scale) if scale else None
         self.step_is_open = str(scale).count(":") == 1
         if rating_covers:
@@ -86,10 +88,11 @@ class BagDataModule(PeopleDataModule):
     def plan(self, needs: Needs) -> None:
         target = self.describe_target()
         self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
-        if scale := self.asked_scale or target.scale:
-            require_on_scale(target, scale)
+        require_levels(target, self.asked_scale)
         labelled = self.cohort.recordings("train", "val")
-        self.supervision = choose_supervision(self.asked_supervision, needs, labelled, self.labelling.label_means)
+        self.supervision = choose_supervision(
+            self.asked_supervision, needs, labelled, self.labelling.label_means, target.label_hint
+        )
         unlabelled = self.supervision == "none"
         self.all_at_once = needs.all_at_once
         self.trains_on_target = not unlabelled or needs.unlabelled_target
@@ -112,8 +115,7 @@ class BagDataModule(PeopleDataModule):
         if bare := [recording.name for recording in source.recordings if recording.frame_labels is None]:
             raise InputError(f"A source needs frame labels, and these of {source.name} have none:{some_of(bare)}")
         source = replace(source, recordings=tuple(replace(r, ratings=()) for r in source.recordings))
-        if source.scale:
-            require_on_scale(source, source.scale)
+        require_levels(source, source=True)
         if self.supervision == "none":  # then only the source can say which checkpoint is best
             return Cohort(source, split_subjects(source, self.split_seed, test="none"))
         return Cohort(source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []})

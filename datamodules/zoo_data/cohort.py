@@ -42,7 +42,7 @@ class Cohort:
         def labels(r: Recording) -> object:
             arrays = [a for table in (r.frame_labels, r.action_units) if table for a in (table.values, table.at)]
             ratings = [(rating.label, rating.start, rating.end, rating.time) for rating in r.ratings]
-            return r.subject, ratings, r.task, r.key_frames, [zlib.crc32(array.tobytes()) for array in arrays]
+            return r.subject, ratings, r.task, r.key_frames, [zlib.crc32(array.ravel().data) for array in arrays]
 
         return digest([labels(recording) for recording in self.recordings("train", "val")])
 

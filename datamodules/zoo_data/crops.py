@@ -9,6 +9,7 @@ import numpy as np
 from zoo_data.cohort import Cohort, require_none_unusable
 from zoo_data.corpus import PARTS, Description
 from zoo_data.errors import InputError
+from zoo_data.labels import require_classes
 from zoo_data.opening import open_corpus
 from zoo_data.people import people_in
 from zoo_data.splits import split_subjects
@@ -54,6 +55,7 @@ class FaceCropDataModule(StillsDataModule):
             raise InputError(f"{needs.method} needs faces, and {target.name} holds features. Use face_svm for it.")
         if absent := [name for name in self.covariates if name not in target.recordings[0].covariates]:
             raise InputError(f"{target.name} has no covariate '{absent[0]}'. Change --data.covariates.")
+        require_classes(target, self.labelling.label_map.values())
         split = split_subjects(target, self.split_seed, self.val, self.test, stratified=True)
         self.cohort = cohort = Cohort(target, split)
         every_class = {class_of(recording) for recording in target.recordings}
@@ -111,7 +113,8 @@ class FaceCropDataModule(StillsDataModule):
         whose = f"The training and validation people of {self.cohort.corpus.name}"
         if len(people) < 2:
             found = f"are all of class {next(iter(people)):g}" if people else "have no labels"
-            raise InputError(f"{whose} {found}. A classifier needs two classes. Check --data.label_column.")
+            remedy = self.cohort.corpus.label_hint or "Check --data.label_column."
+            raise InputError(f"{whose} {found}. A classifier needs two classes. {remedy}")
         people.update({label: 0 for label in expected if not np.isnan(label)})
         if len(people) > MOST_CLASSES:
             raise InputError(

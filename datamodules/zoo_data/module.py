@@ -1,6 +1,7 @@
 """What every DataModule does: name the corpora, split the people and keep them apart."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -16,6 +17,7 @@ from zoo_data.corpus import Corpus, Description
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labels import Labelling
+from zoo_data.order import as_listed
 from zoo_data.people import People, require_apart
 from zoo_data.store import Crops
 from zoo_data.task import BaseTask, Needs
@@ -110,6 +112,17 @@ class PeopleDataModule(LightningDataModule, ABC):
     @abstractmethod
     def shared_batches(self) -> dict[str, int]:
         """The batch sizes that training uses, by option."""
+
+    def labels_digests(self) -> list[str]:
+        return [cohort.labels_digest() for cohort in (self.cohort, self.source_cohort) if cohort]
+
+    def keep_row_order(self) -> None:
+        """A run that began in format 1 drew its recordings in the order of the table's rows, and must go on so."""
+
+        def listed(cohort: Cohort) -> Cohort:
+            return replace(cohort, corpus=replace(cohort.corpus, recordings=as_listed(cohort.corpus.recordings)))
+
+        self.cohort, self.source_cohort = listed(self.cohort), self.source_cohort and listed(self.source_cohort)
 
     def require_unseen(self, seen: People, where: str, *, validation_too: bool = True) -> None:
         require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)

@@ -72,7 +72,7 @@ def _fit(*arguments: str | Path, stage: bool = False) -> tuple[Path, bool]:
         folder.require_usable(config)
 
     method, data = recipe.model, recipe.datamodule
-    record, ancestor = _load(recipe, trainer, resuming=method.takes_steps and bool(Progress.of(folder).checkpoint))
+    record, ancestor = _load(recipe, trainer, Progress.of(folder).record if method.takes_steps else None)
     constant = validation_constant(method, data, recipe.config.early_stopping.monitor)
     with folder.claimed(config) if trainer.is_global_zero else nullcontext():
         # Read again, since another process may have held the folder until now.
@@ -92,11 +92,13 @@ def _fit(*arguments: str | Path, stage: bool = False) -> tuple[Path, bool]:
     return folder.path, trainer.is_global_zero
 
 
-def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> tuple[Record, Trained | None]:
+def _load(recipe: Recipe, trainer: Trainer, begun: dict | None) -> tuple[Record, Trained | None]:
     """Check and crop the data, build the method, and say what both are. Also returns the run that it starts from."""
     method, data = recipe.model, recipe.datamodule
     with spinner("Reading labels and checking footage"):
         data.plan(method.needs())
+    if begun and (begun["format"] == 1 or begun.get("labels") != data.labels_digests()):
+        data.keep_row_order()
     data.require_divisible(trainer.world_size)
     require_mappable(recipe)
     ancestor = _ancestor(start, data) if (start := method.hparams.get("init_from")) else None
@@ -104,7 +106,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> tuple[Record, Tra
     if stage := units_stage(recipe, partial(_fit, stage=True)):
         ancestor = _ancestor(stage, data)
         seed_everything(data.seed, verbose=False)  # alike, whether the stage was trained now or earlier
-    method.bind(task, fresh=not (ancestor or resuming))
+    method.bind(task, fresh=not (ancestor or begun))
     if ancestor:
         ancestor.start(method)
     if trainer.is_global_zero:
@@ -116,7 +118,7 @@ def _load(recipe: Recipe, trainer: Trainer, resuming: bool) -> tuple[Record, Tra
             console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
     method.learn_features(data)
     method.familiarity.fit(data.footage_seen())
-    labels = [cohort.labels_digest() for cohort in (data.cohort, data.source_cohort) if cohort]
+    labels = data.labels_digests()
     people = data.trained_on, data.chosen_on
     return Record(method.entry.name, dict(method.hparams), task, data.baseline, *people, labels), ancestor
 

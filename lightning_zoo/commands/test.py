@@ -16,6 +16,7 @@ from lightning_zoo.plugins import load_plugins
 from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.runs.folder import RunFolder, new_folder, read_recipe, require_free
 from lightning_zoo.runs.mistakes import explain
+from lightning_zoo.runs.recipe import parser_arguments
 from lightning_zoo.runs.results import about, publish
 from lightning_zoo.scoring.classes import score_classes
 from lightning_zoo.scoring.intensity import score_levels
@@ -25,7 +26,7 @@ from zoo_data.cohort import Cohort
 from zoo_data.corpora import FeatureTable, Manifest, SyntheticFaces
 from zoo_data.corpus import Corpus, Description
 from zoo_data.errors import InputError
-from zoo_data.labels import Labelling, LabelMeans, first_off_scale, known_labels, require_on_scale
+from zoo_data.labels import Labelling, LabelMeans, first_off_scale, known_labels, require_levels, require_on_scale
 from zoo_data.opening import open_corpus, readers
 from zoo_data.people import merged, require_apart
 from zoo_data.scale import Scale
@@ -43,7 +44,7 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
     trained = Trained.open(run)
     record, task = trained.record, trained.record.task
     folder = RunFolder(run if run.is_dir() else _folder_round(run.absolute()))
-    data = _parse([str(option) for option in options], folder)
+    data = _parse(parser_arguments(options), folder)
     out = Path(out) if out else new_folder(folder.path, "test")
     require_free(out)
 
@@ -202,7 +203,8 @@ def _shared_scale(corpus: Description, asked: str | None, task: Task) -> Scale |
         require_on_scale(corpus, declared)
         reason = None if (declared.low, declared.high) == (scale.low, scale.high) else f"its scale is {declared}"
     else:
-        reason = first_off_scale(corpus, scale)
+        if reason := first_off_scale(corpus, scale):
+            require_levels(corpus)
         levels = scale.to_levels(np.concatenate([known_labels(recording) for recording in corpus.recordings]))
         if not reason and scale.levels > 2 and (levels <= 1).all() and (levels % 1).any():
             reason = "its labels all lie between the two lowest levels"

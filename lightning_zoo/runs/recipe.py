@@ -1,5 +1,6 @@
 """Recipes and options, parsed by LightningCLI."""
 
+import re
 from argparse import ArgumentError
 from collections.abc import Sequence
 from contextlib import suppress
@@ -35,6 +36,12 @@ PACKAGE = Path(__file__).parent.parent
 RECIPES = PACKAGE / "recipes" if (PACKAGE / "recipes").is_dir() else PACKAGE.parent / "recipes"
 CONFIG = ("--config", "-c")
 READ_AHEAD = ("--config=", "--plugin=", "--model=", "--model.class_path=")
+LONE_NULL = re.compile(r"^((?:--data\.label_map=)?\s*\{\s*)([-+]?[\d.]+)(?=\s*:\s*(null|~)?\s*\}\s*$)")
+
+
+def parser_arguments(arguments: Sequence[str | Path]) -> list[str]:
+    """As text. jsonargparse fails on a lone number that is mapped to null, as in `{99: null}`, unless it is quoted."""
+    return [LONE_NULL.sub(r'\1"\2"', str(argument)) for argument in arguments]
 
 
 class Recipe(LightningCLI):
@@ -44,7 +51,7 @@ class Recipe(LightningCLI):
     datamodule: PeopleDataModule
 
     def __init__(self, command: str, description: str, arguments: Sequence[str | Path]) -> None:
-        self.arguments = _with_shipped_recipes([str(argument) for argument in arguments])
+        self.arguments = _with_shipped_recipes(parser_arguments(arguments))
         self.plugins = _plugins(self.arguments)
         load_plugins(*self.plugins)
         self.method_class = METHODS.all().get(_method_name(self.arguments), IntensityMethod)

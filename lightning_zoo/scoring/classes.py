@@ -14,6 +14,7 @@ from lightning_zoo.evaluation.tables import DECIMALS
 from lightning_zoo.methods.classifier import Classifier
 from lightning_zoo.pictures.classes import plot_embeddings, plot_roc
 from lightning_zoo.runs.folder import write_csv
+from zoo_data.order import order_key
 from zoo_data.takes import Take
 from zoo_data.task import ClassTask
 from zoo_data.terminal import some_of
@@ -43,6 +44,8 @@ def score_classes(
             tables[unit] = tables[unit].join(decided(own, task.classes).add_prefix("covariate_"))
             metrics["covariates"][unit] = class_scores(tables[unit], task.classes, "covariate_")
 
+    if task.columns:  # rows of features may have no names, so users match them with their table by position
+        tables["recordings"] = tables["recordings"].iloc[np.argsort([take.recording.row for take in takes])]
     write_tables(tables, out)
     points = identities(takes).join(_principal_plane(np.array([verdict.embedding for verdict in verdicts])))
     write_csv(points, out / "embeddings.csv")
@@ -78,7 +81,10 @@ def notes(tables: dict[str, pd.DataFrame]) -> list[str]:
 
 def classify(method: Classifier, takes: Sequence[Take], out: Path | None) -> tuple[pd.DataFrame, list[str]]:
     """For `predict`: each recording's row with its person's beside it, and a line about each person."""
-    tables = tables_of(takes, method.judge(takes), method.task)
+    order = sorted(range(len(takes)), key=lambda index: order_key(takes[index].recording))
+    ordered = [takes[index] for index in order]
+    tables = tables_of(ordered, method.judge(ordered), method.task)
+    tables["recordings"] = tables["recordings"].iloc[np.argsort(order)].reset_index(drop=True)  # as they were given
     remarks, people = notes(tables), tables["subjects"]
     tables = {unit: table.drop(columns="label", errors="ignore") for unit, table in tables.items()}
     if out:

@@ -19,6 +19,7 @@ from lightning_zoo.runs.folder import write_text
 from lightning_zoo.scoring.unfamiliar import with_distances
 from zoo_data.corpus import Recording
 from zoo_data.labelled import Video
+from zoo_data.order import order_key
 from zoo_data.steps import by_person
 from zoo_data.store import Crops
 from zoo_data.takes import Take
@@ -77,9 +78,12 @@ def trace_levels(
     with progress_bar() as bar:
         for own in bar.track(by_person(videos), description="Scoring"):
             calm = [replace(reference, subject=own[0].subject)] if reference else []
-            shown = [video for video in [*own, *calm] if video.timeline.has_face.any()]
+            ordered = [*sorted(own, key=lambda video: order_key(origins[video])), *calm]
+            shown = [video for video in ordered if video.timeline.has_face.any()]
             basis = method.compared_with(shown) if out and shown and method.takes_reference else LOOKS_ALONE
-            for video, scores in zip(own, method.estimate_videos([*own, *calm]), strict=False):
+            estimates = dict(zip(ordered, method.estimate_videos(ordered), strict=True))
+            for video in own:
+                scores = estimates[video]
                 remark = _levels(video, scores["prediction"], basis)
                 table, path = traces.add(origins[video], video.crops, scores, remark)
                 if path:

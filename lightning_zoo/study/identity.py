@@ -20,8 +20,8 @@ from zoo_data.opening import open_corpus
 from zoo_data.preparation import footage_identity
 from zoo_data.stills import StillsDataModule
 
-# Fields that only word messages, or hold a path that `footage_identity` replaces by content.
-IGNORED = {"origin", "unmatched", "footage"}
+# Fields that change no result, or hold a path that `footage_identity` replaces by content.
+IGNORED = {"origin", "unmatched", "label_hint", "row", "footage"}
 
 
 def corpora(recipe: Recipe) -> list[Description]:
@@ -75,7 +75,7 @@ def _openface_files(settings: dict[str, Any], target: Description) -> Iterator[P
 
 def _content(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        return value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+        return value.shape, hashlib.sha256(value.ravel().data).hexdigest()
     if isinstance(value, dict):
         return [(str(key), _content(value[key])) for key in sorted(value, key=str)]
     if isinstance(value, list | tuple):

@@ -55,6 +55,13 @@ def test_a_stored_run_resumes(recipe):
     assert_ends_as_if_never_stopped()
 
 
+def test_a_stored_run_goes_on_in_the_order_of_its_manifest(monkeypatch):
+    # The stored manifest happens to be in order, so put it out of order by turning the order round.
+    monkeypatch.setattr("zoo_data.order.order_key", lambda recording: -recording.row)
+    succeed(*FIT)
+    assert_ends_as_if_never_stopped()
+
+
 def test_an_option_or_field_that_a_run_lacks_has_its_default():
     drop(
         Path("run/config.yaml"),

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from zoo_data.corpora.people_columns import read_splits, read_subjects
+from zoo_data.corpora.rating_columns import label_hint
 from zoo_data.corpora.still_columns import read_covariates, read_tasks
 from zoo_data.corpora.typed_paths import table_name
 from zoo_data.corpus import Corpus, Description, Rating, Recording
 from zoo_data.errors import InputError
+from zoo_data.order import as_listed, in_order
 from zoo_data.tables import Table, normalise, read_table
 
 NEVER_FEATURES = ("subject", "video", "split", "task", "label")
@@ -41,7 +43,7 @@ class FeatureTable(Corpus):
 
     def unlabelled(self) -> list[Recording]:
         """The rows as scoring needs them."""
-        return [replace(recording, ratings=()) for recording in self.describe_stills(()).recordings]
+        return [replace(recording, ratings=()) for recording in as_listed(self.describe_stills(()).recordings)]
 
     def describe_stills(self, covariates: Sequence[str]) -> Description:
         if not (table := read_table(self.path, ["subject"])):
@@ -52,7 +54,7 @@ class FeatureTable(Corpus):
             raise InputError(f"{table.where(int(empty.argmax()))} has no features. Fill them in, or remove the row.")
         splits, tasks, others = read_splits(table, subjects), read_tasks(table), read_covariates(table, covariates)
         names, labels = table.text("video"), table.labels(self.label_column)
-        recordings = tuple(
+        recordings = in_order(
             Recording(
                 name=names[row] or f"row {table.row_numbers[row]}",
                 subject=subjects[row],
@@ -62,10 +64,14 @@ class FeatureTable(Corpus):
                 task=tasks[row],
                 covariates=others[row],
                 features=features[row],
+                row=row,
             )
             for row, label in enumerate(labels)
         )
-        return Description(table_name(self.path), recordings, columns=tuple(columns), synthetic=self.synthetic)
+        hint = "" if any(recording.ratings for recording in recordings) else label_hint(table)
+        return Description(
+            table_name(self.path), recordings, columns=tuple(columns), synthetic=self.synthetic, label_hint=hint
+        )
 
     def _features(self, table: Table) -> list[str]:
         """In one spelling and order, so that another table with the same columns lines up."""
