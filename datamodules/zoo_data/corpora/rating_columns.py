@@ -73,7 +73,7 @@ def require_true_repeats(table: Table, label_column: str, groups: Iterable[Seque
 def label_hint(table: Table) -> str:
     """For a table without labels: a sentence that names the columns which could hold them, if there are any."""
     likely = []
-    for header, cells in table.other_columns([*RECORDING_COLUMNS, "start", "end", "time"]):
+    for header, cells in table.other_columns([*RECORDING_COLUMNS, "start", "end", "duration", "time"]):
         values = {cell.casefold() for cell in cells if not is_missing(cell)}
         numbers = all(map(NUMBER.fullmatch, values))
         if header in table and len(values) > 1 and (numbers or len(values) <= MOST_CLASS_NAMES):

@@ -36,14 +36,15 @@ def time_columns(table: Table) -> dict[str, list[TimeColumn]]:
     """The columns for `start`, `end`, `duration` and `time`. ELAN gives each several times, in different units."""
     found, paired = _named(table, ROLES), _named(table, PAIRED_ROLES)
     found |= {role: [TimeColumn(role, None)] for role in ("start", "end", "time") if role in table}
-    if not found.keys() & {"start", "end"} and "start" in paired and len(paired) > 1 and not _has_apex(table):
+    if not found.keys() & {"start", "end"} and _is_interval(paired) and not _has_apex(table):
         found |= paired
     if "start" not in found or "end" in found:
         found.pop("duration", None)
     if "start" not in found:
         _refuse_unclear_interval(table)
-    elif "time" not in table:
-        found.pop("time", None)  # a timestamp beside an interval says when it was noted
+    # A timestamp that is a date, or that stands beside an interval, says when the row was noted.
+    if "time" in found and "time" not in table and ("start" in found or not _holds_times(table, found["time"])):
+        del found["time"]
     return found
 
 
@@ -73,6 +74,15 @@ def _named(table: Table, roles: dict[str, str]) -> dict[str, list[TimeColumn]]:
         if unit in SECONDS_PER_UNIT:
             found.setdefault(role, []).append(TimeColumn(header, unit))
     return {role: [column for column in own if column.unit] or own for role, own in found.items()}
+
+
+def _is_interval(paired: dict[str, list[TimeColumn]]) -> bool:
+    """Without a unit, an onset and a duration may well be those of a disease."""
+    return "start" in paired and ("end" in paired or ("duration" in paired and bool(paired["start"][0].unit)))
+
+
+def _holds_times(table: Table, columns: list[TimeColumn]) -> bool:
+    return any(LIKE_A_TIME.fullmatch(cell) for column in columns for cell in table.text(column.header))
 
 
 def _refuse_unclear_interval(table: Table) -> None:
