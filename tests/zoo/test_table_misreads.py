@@ -104,9 +104,16 @@ def test_a_table_without_labels_points_to_the_likely_column(own_ward):
     assert "--data.label_column diagnosis" in refused_stills(Path("run"), *FEATURES, recipe=SVM)
 
 
-def test_elans_columns_give_intervals(own_ward):
-    video = own_ward.with_name("w0_0.mp4")
-    rows = [f"{video}\tp\tcropped\t{start}\t{start + 0.4}\t5" for start in (0.2, 1.0)]
-    header = "video\tsubject\tface\tBegin Time - ss.msec\tEnd Time - ss.msec\tlabel"
-    Path("elan.tsv").write_text("\n".join([header, *rows]))
-    assert "Ratings: 2" in lightning("prepare", "elan.tsv").out
+def two_intervals(ward, start, end):
+    rows = [f"{ward.with_name('w0_0.mp4')}\tp\tcropped\t{first}\t{first + 0.4}\t5" for first in (0.2, 1.0)]
+    Path("export.tsv").write_text("\n".join([f"video\tsubject\tface\t{start}\t{end}\tlabel", *rows]))
+    return "export.tsv"
+
+
+@pytest.mark.parametrize("headers", [("Begin Time - ss.msec", "End Time - ss.msec"), ("Start (s)", "Stop (s)")])
+def test_elan_and_boris_columns_give_intervals(ward, headers):
+    assert "Ratings: 2" in lightning("prepare", two_intervals(ward, *headers)).out
+
+
+def test_rows_that_differ_in_unknown_columns_are_refused(ward):
+    assert "differ in 'Anfang', 'Ende'" in refusal("prepare", two_intervals(ward, "Anfang", "Ende"))
