@@ -99,10 +99,13 @@ class BagDataModule(PeopleDataModule):
         self.source_cohort = self._plan_source() if self.source and needs.source else None
         if unlabelled and not self.source_cohort:
             raise InputError("--data.supervision none leaves no labels to learn from. Give a --data.source.")
+        self._settle_people()
 
+    def _settle_people(self) -> None:
+        """Who is learnt from. After cropping this is done again, since only then is their footage's content known."""
         learners = self.cohort.people("train", "val") if self.all_at_once else self.cohort.people("train")
         self.trained_on = learners if self.trains_on_target else {}
-        self.chosen_on = {} if unlabelled else self.cohort.people("val")
+        self.chosen_on = {} if self.supervision == "none" else self.cohort.people("val")
         if source := self.source_cohort:
             trained_on, chosen_on = source.people("train"), source.people("val")
             self.require_unseen(merged(trained_on, chosen_on), f"is in the source, {source.corpus.name}")
@@ -118,10 +121,13 @@ class BagDataModule(PeopleDataModule):
         require_levels(source, source=True)
         if self.supervision == "none":  # then only the source can say which checkpoint is best
             return Cohort(source, split_subjects(source, self.split_seed, test="none"))
-        return Cohort(source, {"train": sorted({r.subject for r in source.recordings}), "val": [], "test": []})
+        return Cohort.whole(source, "train")
 
     def load(self) -> Task:
         self.cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
+        if self.source_cohort:
+            self.source_cohort = self.source_cohort.crop(self.crop).require_usable(self.skip_unusable)
+        self._settle_people()
         self.left_out = self.cohort.left_out
         fps, covers = self.cohort.fps(), self.labelling.rating_covers
         train, val, self.test_videos = (self.cohort.videos(part, fps, covers) for part in PARTS)
@@ -140,7 +146,6 @@ class BagDataModule(PeopleDataModule):
         self.sampler, self.source_sampler = self._target_sampler(scale), None
         self.validation_baseline = self.baseline["bags" if self.supervision in ("window", "interval") else "frames"]
         if source := self.source_cohort:
-            self.source_cohort = source = source.crop(self.crop).require_usable(self.skip_unusable)
             self.left_out += source.left_out
             source_train, source_val = source.videos("train", fps, None), source.videos("val", fps, None)
             labels = np.concatenate([[], *(video.labels for video in source_train)])

@@ -1,22 +1,26 @@
 """The people and videos of a run's target or source: split, checked for leaks, and then cropped."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Self
 
+import loky
 import numpy as np
 
+from zoo_data.copies import footage_signature, rows
 from zoo_data.corpus import PARTS, Description, Part, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings, Flag
 from zoo_data.files import digest
 from zoo_data.labelled import Video, frame_times
 from zoo_data.opening import Cropped, crop_recordings
-from zoo_data.people import People, people_in
+from zoo_data.people import People, Signatures, content_of, copies_between, people_in, require_apart
 from zoo_data.splits import Split
 from zoo_data.store import Crops
 from zoo_data.terminal import some_of
+from zoo_data.threads import prefetched
 from zoo_data.timeline import frame_rate
 from zoo_data.video.frame import DEFAULT_FPS
 
@@ -29,12 +33,30 @@ class Cohort:
     split: Split
     cropped: Cropped | None = None
 
+    @classmethod
+    def whole(cls, corpus: Description, part: Part) -> Self:
+        """With everyone in one part."""
+        everyone = sorted({recording.subject for recording in corpus.recordings})
+        return cls(corpus, {own: everyone if own == part else [] for own in PARTS})
+
     def recordings(self, *parts: Part) -> list[Recording]:
         subjects = {subject for part in parts for subject in self.split[part]}
         return [recording for recording in self.corpus.recordings if recording.subject in subjects]
 
     def people(self, *parts: Part) -> People:
-        return people_in(self.recordings(*parts))
+        return people_in(self.recordings(*parts), self.signatures)
+
+    @cached_property
+    def signatures(self) -> Signatures:
+        """Footage has none until it is cropped."""
+        if self.corpus.columns:
+            return {own: rows.signature(own.features) for own in self.corpus.recordings if own.features is not None}
+        shown = {own: crops for own, crops in self.crops.items() if crops.has_face.any()} if self.cropped else {}
+        return dict(zip(shown, prefetched(footage_signature, shown.values(), loky.cpu_count()), strict=True))
+
+    def require_unseen(self, part: Part, seen: People, where: str, distinct_people: bool) -> None:
+        role = "testing" if part == "test" else "validation"
+        require_apart(self.recordings(part), self.signatures, role, seen, where, distinct_people)
 
     def labels_digest(self) -> str:
         """Of all that the training and validation people are labelled with."""
@@ -51,19 +73,41 @@ class Cohort:
         return replace(self, cropped=crop_recordings(filmed, settings))
 
     def require_usable(self, skip_unusable: bool) -> Self:
-        if self.corpus.expects_unusable:  # dead links, and their identical placeholders, are normal here
-            return self
+        if self.corpus.expects_unusable:  # dead links and reposted pictures are normal here
+            return self._without_copies()
         require_none_unusable(self.corpus, self.problems, skip_unusable)
-        first: dict[Path, tuple[Part, Recording]] = {}
-        for part in PARTS:
-            for recording, crops in self._readable(part):
-                side, twin = first.setdefault(crops.path, (part, recording))
-                if side != part and crops.has_face.any():
-                    raise InputError(
-                        f"{twin.name} ({twin.subject}, {side}) and {recording.name} ({recording.subject}, {part}) "
-                        "are the very same footage, which is a leak. Remove one, or give both the same subject."
-                    )
+        self.require_no_copies([self.split])
         return self
+
+    def require_no_copies(self, splits: Sequence[Split]) -> None:
+        """Stop if any of the splits has the same footage, or the same row of features, in two parts."""
+        if copies := self._copies(splits):
+            raise InputError(
+                f"{self.corpus.name} has the same {content_of(copies[0][0])} on two sides of a split, which is a leak:"
+                f"{some_of([line for _, line in copies])}\nRemove one of each pair, or give both the same subject."
+            )
+
+    def _without_copies(self) -> Self:
+        if not (copies := dict(self._copies([self.split]))):
+            return self
+        kept = {recording: crops for recording, crops in self.crops.items() if recording not in copies}
+        problems = [f"{line} are the same footage, so the second is left out" for line in copies.values()]
+        return replace(self, cropped=Cropped(kept, self.problems + problems))._without_copies()
+
+    def _copies(self, splits: Sequence[Split]) -> list[tuple[Recording, str]]:
+        """For each pair, the recording that is held out, and a line that names both."""
+        places: dict[str, list[int]] = {}
+        for split in splits:
+            for place, part in enumerate(PARTS):
+                for name in split[part]:
+                    places.setdefault(name, []).append(place)
+        kinds = {own: number for number, own in enumerate(sorted(set(map(tuple, places.values()))))}
+        groups, copies = {name: kinds[tuple(own)] for name, own in places.items()}, []
+        for pair in copies_between(groups, self.signatures):
+            apart = next(own for own in zip(*(places[r.subject] for r in pair), strict=True) if own[0] != own[1])
+            sides = sorted(zip(apart, pair, strict=True))
+            copies.append((sides[1][1], " and ".join(f"{r.name} ({r.subject}, {PARTS[place]})" for place, r in sides)))
+        return list(dict.fromkeys(copies))
 
     @property
     def left_out(self) -> list[str]:

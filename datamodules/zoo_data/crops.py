@@ -18,7 +18,7 @@ from zoo_data.stills import StillsDataModule
 from zoo_data.takes import class_of, class_takes
 from zoo_data.task import ClassTask, KeyFrames, Needs
 from zoo_data.terminal import some_of
-from zoo_data.units import coded_units
+from zoo_data.units import coded_units, codes_digest
 
 FEWEST_PEOPLE, MOST_CLASSES = 3, 10
 
@@ -60,16 +60,20 @@ class FaceCropDataModule(StillsDataModule):
         self.cohort = cohort = Cohort(target, split)
         every_class = {class_of(recording) for recording in target.recordings}
         self._classes(((r.subject, class_of(r)) for r in cohort.recordings("train", "val")), every_class)
-        self.trained_on, self.chosen_on = cohort.people("train"), cohort.people("val")
+        self._settle_people()
         self.units_source: Description | None = None
         if self.source and needs.source and not target.columns:
             self.units_source = source = open_corpus(self.source).describe_stills(())
             coded_units(source, source.recordings, self.units)
-            self.source_people = people_in(source.recordings)
+            self.source_people = people_in(source.recordings, {})
             self.require_unseen(self.source_people, f"is in the source, {source.name}")
 
     def load(self) -> ClassTask:
         self.cohort = cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
+        self._settle_people()
+        if source := self.units_source:
+            seen = Cohort.whole(source, "train").crop(self.crop).people("train")
+            self.require_unseen(seen, f"is in the source, {source.name}")
         target, known = cohort.corpus, [r for r in cohort.recordings("train", "val") if not np.isnan(class_of(r))]
         moving = any(len(cohort.crops.get(recording, ())) > 1 for recording in known)
         usable = [r for r in known if target.columns or (r in cohort.crops and cohort.crops[r].has_face.any())]
@@ -106,6 +110,9 @@ class FaceCropDataModule(StillsDataModule):
             kind = TripletSampler if self.needs.triplets else StillSampler
             self.sampler = kind(self.train_takes, self.augmentation)
         return task
+
+    def labels_digests(self) -> list[str]:
+        return super().labels_digests() + ([codes_digest(self.units_source)] if self.units_source else [])
 
     def _classes(self, labels: Iterable[tuple[str, float]], expected: Iterable[float] = ()) -> list[float]:
         """From each recording's person and label."""

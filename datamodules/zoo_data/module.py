@@ -18,7 +18,7 @@ from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.labels import Labelling
 from zoo_data.order import as_listed
-from zoo_data.people import People, require_apart
+from zoo_data.people import People
 from zoo_data.store import Crops
 from zoo_data.task import BaseTask, Needs
 
@@ -113,9 +113,6 @@ class PeopleDataModule(LightningDataModule, ABC):
     def shared_batches(self) -> dict[str, int]:
         """The batch sizes that training uses, by option."""
 
-    def labels_digests(self) -> list[str]:
-        return [cohort.labels_digest() for cohort in (self.cohort, self.source_cohort) if cohort]
-
     def keep_row_order(self) -> None:
         """A run that began in format 1 drew its recordings in the order of the table's rows, and must go on so."""
 
@@ -125,9 +122,14 @@ class PeopleDataModule(LightningDataModule, ABC):
         self.cohort, self.source_cohort = listed(self.cohort), self.source_cohort and listed(self.source_cohort)
 
     def require_unseen(self, seen: People, where: str, *, validation_too: bool = True) -> None:
-        require_apart(self.cohort.people("test"), "testing", seen, where, self.distinct_people)
+        """Footage is compared by its bytes after `plan`, and by its content too after `load`."""
+        self.cohort.require_unseen("test", seen, where, self.distinct_people)
         if validation_too:
-            require_apart(self.cohort.people("val"), "validation", seen, where, self.distinct_people)
+            self.cohort.require_unseen("val", seen, where, self.distinct_people)
+
+    def labels_digests(self) -> list[str]:
+        """Of the target and any source, by which a resumed run notices a change."""
+        return [cohort.labels_digest() for cohort in (self.cohort, self.source_cohort) if cohort]
 
     def footage_seen(self) -> list[tuple[str, Crops]]:
         """The person and crops of each recording that trains or validates. A source counts only if it alone does."""

@@ -1,23 +1,34 @@
 """Keep the people that weights have seen apart from those that they are judged on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+import numpy as np
+
+from zoo_data.copies import find_copies, is_summary, summary_of
 from zoo_data.corpus import Recording
 from zoo_data.errors import InputError, VideoError
+from zoo_data.names import name_key
 from zoo_data.preparation import footage_identity
 
-# Each person's name, with identities of their footage.
+# Each person's name, with the identities of their footage's bytes and the summaries of its content.
 People = dict[str, list[str]]
+Signatures = Mapping[Recording, np.ndarray]
 
 
-def people_in(recordings: Iterable[Recording]) -> People:
+def people_in(recordings: Iterable[Recording], signatures: Signatures) -> People:
     people: People = {}
     for recording in recordings:
         footage = people.setdefault(recording.subject, [])
         with suppress(VideoError):  # cropping reports all such files together
             footage += [footage_identity(recording)] if recording.features is None else []
+        footage += [summary_of(signatures[recording])] if recording in signatures else []
     return merged(people)
+
+
+def without_summaries(people: People) -> People:
+    """What is left is the same on any machine and in any release."""
+    return {name: [text for text in footage if not is_summary(text)] for name, footage in people.items()}
 
 
 def merged(*groups: People) -> People:
@@ -28,15 +39,40 @@ def merged(*groups: People) -> People:
     return {name: sorted(footage[name]) for name in sorted(footage)}
 
 
-def require_apart(held_out: People, role: str, seen: People, where: str, distinct_people: bool) -> None:
+def require_apart(
+    held_out: list[Recording], signatures: Signatures, role: str, seen: People, where: str, distinct_people: bool
+) -> None:
     """Stop if a held-out person was seen: in the same footage or, unless `distinct_people`, by the same name."""
-    footage = {identity for identities in seen.values() for identity in identities}
-    names = set() if distinct_people else {name.casefold() for name in seen}
-    if both := [name for name in held_out if footage.intersection(held_out[name])]:
-        remedy = "The footage is the very same, whatever the names. Hold out other people."
-    elif both := [name for name in held_out if name.casefold() in names]:
-        remedy = "Hold out other people or, if only the names are equal, say --data.distinct_people true."
+    owners = {text: name for name, footage in seen.items() for text in footage}
+    people, texts = people_in(held_out, {}), list(owners)
+    twins = {name: owners[identity] for name in people for identity in people[name] if identity in owners}
+    signed = [recording for recording in held_out if recording in signatures]
+    for our, their in find_copies([signatures[recording] for recording in signed], texts):
+        twins[signed[our].subject] = f"{owners[texts[their]]} (in {signed[our].name})"
+    names = set() if distinct_people else set(map(name_key, seen))
+    if both := sorted(twins):
+        remedy = (
+            f"Whatever the names, {both[0]} has the same {content_of(held_out[0])} as {twins[both[0]]}. "
+            "Hold out other people."
+        )
+    elif both := [name for name in people if name_key(name) in names]:
+        remedy = "Hold out other people or, if only the names are alike, say --data.distinct_people true."
     else:
         return
     listed = ", ".join(both[:10]) + (f" and {len(both) - 10} more" if len(both) > 10 else "")
     raise InputError(f"{listed} would be held out for {role}, but also {where}. That is a leak. {remedy}")
+
+
+def content_of(recording: Recording) -> str:
+    return "footage" if recording.features is None else "features"
+
+
+def copies_between(groups: Mapping[str, int], signatures: Signatures) -> list[tuple[Recording, Recording]]:
+    """Copies among people of different groups. Two groups differ in some binary digit, so each digit takes a search."""
+    signed = [recording for recording in signatures if recording.subject in groups]
+    pairs = []
+    for digit in range(max(groups.values(), default=0).bit_length()):
+        theirs, ours = ([own for own in signed if groups[own.subject] >> digit & 1 == side] for side in (0, 1))
+        found = find_copies([signatures[own] for own in ours], [summary_of(signatures[own]) for own in theirs])
+        pairs += [(theirs[their], ours[our]) for our, their in found]
+    return list(dict.fromkeys(pairs))

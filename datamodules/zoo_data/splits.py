@@ -8,6 +8,7 @@ import numpy as np
 from zoo_data.corpus import PARTS, Description, Part
 from zoo_data.errors import InputError
 from zoo_data.labels import known_labels
+from zoo_data.names import name_key, two_spellings
 
 Split = dict[Part, list[str]]
 # A number of people, a share of them, or their names.
@@ -26,8 +27,12 @@ def split_subjects(
     """Follow `val` and `test` where given, else the corpus's own split, else take a fifth each by seed."""
     given = _corpus_split(corpus)
     everyone = sorted({recording.subject for recording in corpus.recordings})
+    if found := two_spellings(everyone):
+        raise InputError(f"In {corpus.name}, {found[-1]}")
     shuffled = [everyone[index] for index in np.random.default_rng(seed).permutation(len(everyone))]
     asked: dict[Part, Choice | None] = {"test": [] if test == "none" else test, "val": val}
+    for part, choice in asked.items():
+        asked[part] = require_subjects(choice, part, corpus) if isinstance(choice, list) else choice
     named = [name for choice in asked.values() if isinstance(choice, list) for name in set(choice)]
     if twice := sorted({name for name in named if named.count(name) > 1}):
         raise InputError(f"Both --data.val and --data.test name {', '.join(twice)}. Keep each person in one.")
@@ -39,7 +44,7 @@ def split_subjects(
     parts: dict[str, Part] = {}
     for part, choice in choices.items():
         if isinstance(choice, list):
-            parts |= dict.fromkeys(require_subjects(choice, part, corpus), part)
+            parts |= dict.fromkeys(choice, part)
     classes = strata(corpus) if stratified else {}
     eligible = [name for name in shuffled if np.isfinite(classes.get(name, 0))] or shuffled
     for part, choice in choices.items():
@@ -87,9 +92,11 @@ def _corpus_split(corpus: Description) -> Split:
 
 
 def require_subjects(names: list[str], part: Part, corpus: Description) -> list[str]:
-    if unknown := sorted(set(names) - {recording.subject for recording in corpus.recordings}):
+    """The names as the corpus spells them."""
+    spelt = {name_key(recording.subject): recording.subject for recording in corpus.recordings}
+    if unknown := sorted({name for name in names if name_key(name) not in spelt}):
         raise InputError(f"{corpus.name} has no subject {', '.join(unknown)}. Name others with --data.{part}.")
-    return names
+    return [spelt[name_key(name)] for name in names]
 
 
 def _count(choice: float, part: Part, people: int) -> int:

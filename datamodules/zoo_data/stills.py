@@ -39,6 +39,10 @@ class StillsDataModule(PeopleDataModule):
         corpus = open_corpus(self.target, self.labelling.label_column)
         return self.labelling.apply(corpus.describe_stills(self.covariates))
 
+    def _settle_people(self) -> None:
+        """Who is learnt from. After cropping this is done again, since only then is their footage's content known."""
+        self.trained_on, self.chosen_on = self.cohort.people("train"), self.cohort.people("val")
+
     def shared_batches(self) -> dict[str, int]:
         return {} if self.needs.all_at_once else {"batch_size": self.batch_size}
 

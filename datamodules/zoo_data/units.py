@@ -8,6 +8,7 @@ import numpy as np
 from zoo_data.cohort import Cohort
 from zoo_data.corpus import PARTS, Description, Recording
 from zoo_data.errors import InputError
+from zoo_data.files import digest
 from zoo_data.opening import open_corpus
 from zoo_data.splits import split_subjects
 from zoo_data.still_sampling import StillSampler
@@ -29,10 +30,11 @@ class ActionUnitDataModule(StillsDataModule):
         self.cohort = Cohort(target, split_subjects(target, self.split_seed, self.val, self.test))
         coded_units(target, target.recordings, None)  # refuses a wrong code wherever it stands
         self.learnt = coded_units(target, self.cohort.recordings("train"), self.units)
-        self.trained_on, self.chosen_on = self.cohort.people("train"), self.cohort.people("val")
+        self._settle_people()
 
     def load(self) -> UnitTask:
         self.cohort = cohort = self.cohort.crop(self.crop).require_usable(self.skip_unusable)
+        self._settle_people()
         self.left_out, self.baseline, target = cohort.left_out, {"frames": 0.0}, cohort.corpus
         task = UnitTask(
             units=self.learnt,
@@ -63,6 +65,13 @@ def without_labels(corpus: Description) -> Description:
     """With action units alone, whatever else the corpus rates."""
     recordings = tuple(replace(recording, ratings=(), frame_labels=None) for recording in corpus.recordings)
     return replace(corpus, recordings=recordings)
+
+
+def codes_digest(corpus: Description) -> str:
+    """Of every recording's action units, and whose they are."""
+    tables = [(r.subject, r.split, table) for r in corpus.recordings if (table := r.action_units)]
+    codes = [(*whose, digest(own.values.tobytes()), digest(own.at.tobytes()), own.unit) for *whose, own in tables]
+    return digest((corpus.action_units, codes))
 
 
 def coded_units(corpus: Description, recordings: Sequence[Recording], asked: Sequence[int] | None) -> list[int]:

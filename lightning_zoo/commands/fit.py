@@ -101,8 +101,10 @@ def _load(recipe: Recipe, trainer: Trainer, begun: dict | None) -> tuple[Record,
         data.keep_row_order()
     data.require_divisible(trainer.world_size)
     require_mappable(recipe)
-    ancestor = _ancestor(start, data) if (start := method.hparams.get("init_from")) else None
+    if start := method.hparams.get("init_from"):
+        _ancestor(start, data)  # most leaks show before the wait for cropping
     task = data.load()
+    ancestor = _ancestor(start, data) if start else None
     if stage := units_stage(recipe, partial(_fit, stage=True)):
         ancestor = _ancestor(stage, data)
         seed_everything(data.seed, verbose=False)  # alike, whether the stage was trained now or earlier
@@ -118,8 +120,7 @@ def _load(recipe: Recipe, trainer: Trainer, begun: dict | None) -> tuple[Record,
             console(stderr=True).print(f"Left out:{some_of(data.left_out)}")
     method.learn_features(data)
     method.familiarity.fit(data.footage_seen())
-    labels = data.labels_digests()
-    people = data.trained_on, data.chosen_on
+    people, labels = (data.trained_on, data.chosen_on), data.labels_digests()
     return Record(method.entry.name, dict(method.hparams), task, data.baseline, *people, labels), ancestor
 
 

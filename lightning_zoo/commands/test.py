@@ -27,8 +27,9 @@ from zoo_data.corpora import FeatureTable, Manifest, SyntheticFaces
 from zoo_data.corpus import Corpus, Description
 from zoo_data.errors import InputError
 from zoo_data.labels import Labelling, LabelMeans, first_off_scale, known_labels, require_levels, require_on_scale
+from zoo_data.names import name_key
 from zoo_data.opening import open_corpus, readers
-from zoo_data.people import merged, require_apart
+from zoo_data.people import merged
 from zoo_data.scale import Scale
 from zoo_data.splits import require_subjects
 from zoo_data.takes import class_takes, unit_takes
@@ -56,15 +57,16 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
         method.task = replace(method.task, intensities=intensities(corpus, corpus.recordings))
     names = _test_people(corpus, data, folder)
     corpus = replace(corpus, recordings=tuple(r for r in corpus.recordings if r.subject in names))
-    cohort = Cohort(corpus, {"train": [], "val": [], "test": sorted(names)})
-    seen = merged(record.trained_on, record.chosen_on)
-    require_apart(cohort.people("test"), "testing", seen, f"trained or chose {run}", data.distinct_people)
+    cohort = Cohort.whole(corpus, "test")
+    seen, where = merged(record.trained_on, record.chosen_on), f"trained or chose {run}"
+    cohort.require_unseen("test", seen, where, data.distinct_people)
     scale = None
     if isinstance(task, Task):
         as_in_training = data.own and labelling == task.labelling and not data.scale
         scale = task.scale if as_in_training else _shared_scale(corpus, data.scale, task)
 
     cohort = cohort.crop(task.crop)
+    cohort.require_unseen("test", seen, where, data.distinct_people)  # now by content too
     if corpus.unmatched:
         console(stderr=True).print(f"Left out:{some_of(list(corpus.unmatched))}")
     if scores := _score(method, cohort, record.baseline, scale, labelling, out):
@@ -188,7 +190,8 @@ def _test_people(corpus: Description, data: Namespace, folder: RunFolder) -> set
     if not data.own and (marked := {r.subject for r in corpus.recordings if r.split == "test"}):
         return marked
     split = folder.read_split()
-    same_people = everyone == {name for names in split.values() for name in names} and not data.distinct_people
+    known = {name_key(name) for names in split.values() for name in names}
+    same_people = set(map(name_key, everyone)) == known and not data.distinct_people
     if not (data.own or same_people):
         return everyone
     if not split.get("test"):

@@ -58,6 +58,7 @@ def recipe_text(recipe: dict[str, Any]) -> str:
 
 
 def read_recipe(path: Path) -> dict[str, Any]:
+    """The values that `write_recipe` was given. Nothing is interpolated, since the file may be someone else's."""
     try:
         with path.open("rb") as file:
             recipe = yaml.safe_load(file)
@@ -65,7 +66,10 @@ def read_recipe(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Indent with spaces.") from None
     if not isinstance(recipe, dict):
         raise InputError(f"{path} is not a recipe. Give it sections such as `model:` and `data:`.")
-    return recipe
+    try:
+        return _unescaped(recipe, {})
+    except RecursionError:
+        raise InputError(f"{path} is damaged: a part of it contains itself. Mend it, or copy it again.") from None
 
 
 def require_free(folder: Path, names: tuple[str, ...] = RESULT_FILES) -> None:
@@ -102,7 +106,7 @@ class RunFolder:
             require_free(self.path, (*RESULT_FILES, self.split.name, self.checkpoints.name))
         elif self.metrics.exists():
             raise InputError(f"{self.path} holds a finished run, which is never overwritten. Choose another --out.")
-        elif changed := _differences(read_recipe(self.config), _literal(config)):
+        elif changed := _differences(read_recipe(self.config), config):
             raise InputError(
                 f"{self.path} holds a run with other settings ({', '.join(changed[:5])}). Choose another --out, or "
                 f"resume it with: lightning fit --config {self.config} --out {self.path}"
@@ -110,7 +114,7 @@ class RunFolder:
 
     def lacks_only_report(self, config: dict[str, Any]) -> bool:
         done = self.config.exists() and self.metrics.exists() and not (self.path / "report.html").exists()
-        return done and not _differences(read_recipe(self.config), _literal(config))
+        return done and not _differences(read_recipe(self.config), config)
 
     def read_split(self) -> dict[str, list[str]]:
         if not self.split.exists():
@@ -149,3 +153,18 @@ def _literal(value: Any) -> Any:
         # Quotes would not last: to interpolate anything, the parser dumps all without them and reads it again.
         return f"${{oc.decode:\"'{value}'\"}}"
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+
+
+def _unescaped(value: Any, done: dict[int, Any]) -> Any:
+    """Undoes `_literal`. With YAML's aliases a small file can repeat a part endlessly, so each is `done` once."""
+    if id(value) in done:
+        return done[id(value)]
+    plain = value
+    if isinstance(value, dict):
+        plain = {key: _unescaped(inner, done) for key, inner in value.items()}
+    elif isinstance(value, list):
+        plain = [_unescaped(inner, done) for inner in value]
+    elif isinstance(value, str):
+        number = re.fullmatch(r"""\$\{oc\.decode:"'(.*)'"\}""", value)
+        plain = number[1] if number else re.sub(r"(?<!\\)(\\*)\1\\\$\{", r"\1${", value)
+    return done.setdefault(id(value), plain)

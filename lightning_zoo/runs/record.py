@@ -12,6 +12,7 @@ from typing import Any, Literal, Self, Union, get_args, get_origin
 from lightning_zoo.methods.base import Method
 from lightning_zoo.registry import METHODS
 from lightning_zoo.runs.folder import FORMAT
+from zoo_data.copies import read_summary
 from zoo_data.module import CROP_SIZES
 from zoo_data.people import People
 from zoo_data.task import BaseTask, ClassTask, Task, task_from_plain
@@ -42,6 +43,9 @@ class Record:
         _require_fitting(plain_task, _field_types(type(task)))
         _require_fitting(values, _field_types(cls))
         record = cls(task=task, **values)
+        for footage in (*record.trained_on.values(), *record.chosen_on.values()):
+            for text in footage:
+                read_summary(text)  # refuses a damaged one
         sound = {"crop": task.crop.size in CROP_SIZES, "fps": 0 < task.fps < HIGHEST_FPS}
         sound["baseline"] = BASELINES[task.kind] <= record.baseline.keys()
         if isinstance(task, Task):

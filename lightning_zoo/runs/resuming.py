@@ -8,7 +8,7 @@ from lightning_zoo.runs.checkpoint import KEY, DamagedCheckpoint, making_sense_o
 from lightning_zoo.runs.folder import RunFolder
 from lightning_zoo.runs.record import Record
 from zoo_data.errors import InputError
-from zoo_data.people import merged
+from zoo_data.people import merged, without_summaries
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Progress:
             return
         with making_sense_of(self.checkpoint):
             earlier = Record.from_plain(self.record)  # with the default of each field that it lacks
-        if _data_of(earlier) != _data_of(record):
+        # Format 1 kept no digest of an action-unit source.
+        if _data_of(earlier) != _data_of(record) or earlier.labels != record.labels[: len(earlier.labels)]:
             raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
         if (backbone := earlier.arguments.get("backbone")) not in (None, record.arguments.get("backbone")):
             raise InputError(
@@ -56,4 +57,5 @@ class Progress:
 
 def _data_of(record: Record) -> tuple[object, ...]:
     """The same before and after the validation people have joined training."""
-    return record.to_plain()["task"], merged(record.trained_on, record.chosen_on), record.chosen_on, record.labels
+    people = merged(record.trained_on, record.chosen_on), record.chosen_on
+    return record.to_plain()["task"], *map(without_summaries, people)

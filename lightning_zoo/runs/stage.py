@@ -16,6 +16,7 @@ from lightning_zoo.runs.resuming import Progress
 from zoo_data.crops import FaceCropDataModule
 from zoo_data.files import cache_folder, digest, fingerprint
 from zoo_data.terminal import console
+from zoo_data.units import codes_digest
 
 INHERITED = {
     "data": ("units", "skip_unusable", "size", "detector", "reader", "augmentation"),
@@ -29,12 +30,7 @@ def units_stage(recipe: Recipe, train: Callable[..., object]) -> Path | None:
     method, data = recipe.model, recipe.datamodule
     if not (isinstance(data, FaceCropDataModule) and isinstance(method, FaceClassifierNetwork) and data.units_source):
         return None
-    config, recordings = _stage_recipe(recipe.resolved()), data.units_source.recordings
-    codes = [
-        (r.subject, r.split, table.values.tobytes(), table.at.tobytes())
-        for r in recordings
-        if (table := r.action_units)
-    ]
+    config, codes = _stage_recipe(recipe.resolved()), codes_digest(data.units_source)
     weights = fingerprint([method.weights]) if isinstance(method.weights, Path) and method.weights.is_file() else None
     folder = cache_folder("stages") / digest((config, data.source_people, codes, weights, version("lightning-zoo")))
     with FileLock(folder.with_suffix(".lock"), mode=0o600):

@@ -1,14 +1,16 @@
 """What would stop every job of an arm is found once, before any starts."""
 
+from dataclasses import replace
+
 from lightning_zoo.runs.folder import RunFolder
 from lightning_zoo.runs.trainer import make_trainer
 from lightning_zoo.study.arms import Variant, naming
 from lightning_zoo.study.identity import corpora
 from lightning_zoo.study.jobs import Job, Study
-from zoo_data.cohort import Cohort
+from zoo_data.cohort import Cohort, require_none_unusable
+from zoo_data.corpus import PARTS
 from zoo_data.errors import InputError
-from zoo_data.opening import crop_recordings
-from zoo_data.people import people_in, require_apart
+from zoo_data.stills import StillsDataModule
 
 
 def check(study: Study, *, here: bool) -> None:
@@ -26,13 +28,7 @@ def _check(job: Job, study: Study, here: bool) -> None:
         make_trainer(recipe, RunFolder(study.out))
     recipe.config_init.logging.require_login()
     data = recipe.datamodule
-    # `plan` sees one fold, and whoever is in the source would stop only those that hold them out.
-    target, *sources = corpora(recipe)
-    tested = {name for _, trial in study.rivals for name in trial.split["test"]}
-    for source in sources:
-        seen = people_in(recording for recording in source.recordings if recording.split != "test")
-        held_out = people_in(recording for recording in target.recordings if recording.subject in tested)
-        require_apart(held_out, "testing", seen, f"is in the source, {source.name}", data.distinct_people)
+    _require_apart(job, study, cropping=False)
     data.val, data.test = job.trial.split["val"], job.trial.split["test"]
     data.plan(recipe.model.needs())
     data.require_divisible(job.variant.devices * trainer["num_nodes"])
@@ -43,12 +39,28 @@ def fetch(study: Study) -> None:
     for job in _samples(study):
         recipe, data = job.variant.recipe, job.variant.recipe.datamodule
         with naming(job.arm.name):
-            target, *sources = corpora(recipe)
-            Cohort(target, job.trial.split).crop(data.crop).require_usable(data.skip_unusable)
-            for source in sources:
-                crop_recordings(source.recordings, data.crop)
-            if not target.columns:
+            if not _require_apart(job, study, cropping=True).corpus.columns:
                 recipe.model.fetch_weights(data.crop.size)
+
+
+def _require_apart(job: Job, study: Study, *, cropping: bool) -> Cohort:
+    """A job sees one fold, and a leak would stop only those that it runs through. Returns the target."""
+    recipe, data = job.variant.recipe, job.variant.recipe.datamodule
+    corpus, *sources = corpora(recipe)
+    splits = list({repr(trial.split): trial.split for _, trial in study.rivals}.values())
+    # Here a person is in each part that any fold has them in.
+    target = Cohort(corpus, {part: sorted({name for split in splits for name in split[part]}) for part in PARTS})
+    target = target.crop(data.crop) if cropping else target
+    if not corpus.expects_unusable:
+        require_none_unusable(corpus, target.problems, data.skip_unusable)
+        target.require_no_copies(splits)
+    for source in sources:
+        used = (r for r in source.recordings if r.split != "test" or isinstance(data, StillsDataModule))
+        cohort = Cohort.whole(replace(source, recordings=tuple(used)), "train")
+        seen = (cohort.crop(data.crop) if cropping else cohort).people("train")
+        for part in ("test", "val"):
+            target.require_unseen(part, seen, f"is in the source, {source.name}", data.distinct_people)
+    return target
 
 
 def _samples(study: Study) -> list[Job]:

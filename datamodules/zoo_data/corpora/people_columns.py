@@ -1,10 +1,10 @@
 """The columns that say whom a table's row is about."""
 
-import re
 import unicodedata
 
 from zoo_data.corpus import Part
 from zoo_data.errors import InputError
+from zoo_data.names import two_spellings
 from zoo_data.tables import Table, is_missing
 
 SPLIT_WORDS: dict[str, Part] = {
@@ -29,15 +29,9 @@ def filled(table: Table, column: str) -> list[str]:
 def read_subjects(table: Table) -> list[str]:
     """Each row's person. Two spellings of one name would put that person on both sides of a split."""
     subjects = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in filled(table, "subject")]
-    first_rows: dict[tuple[str, ...], int] = {}
-    for row, subject in enumerate(subjects):
-        words = re.findall(r"\d+|[^\d\s_-]+", re.sub(r"^(\d+)\.0$", r"\1", subject.casefold()))
-        first = first_rows.setdefault(tuple(word.lstrip("0") for word in words), row)
-        if subjects[first] != subject:
-            raise InputError(
-                f"{table.where(first, row)}: the subjects '{subjects[first]}' and '{subject}' differ only in "
-                "case, spacing or leading zeros. Spell one person one way, or name two people more clearly."
-            )
+    if found := two_spellings(subjects):
+        first, row, problem = found
+        raise InputError(f"{table.where(first, row)}: {problem}")
     return subjects
 
 
