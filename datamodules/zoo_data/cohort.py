@@ -16,7 +16,7 @@ from zoo_data.faces import CropSettings, Flag
 from zoo_data.files import digest
 from zoo_data.labelled import Video, frame_times
 from zoo_data.opening import Cropped, crop_recordings
-from zoo_data.people import People, Signatures, content_of, copies_between, people_in, require_apart
+from zoo_data.people import People, Signatures, content_of, copies_between, people_in, require_apart, seen_in
 from zoo_data.splits import Split
 from zoo_data.store import Crops
 from zoo_data.terminal import some_of
@@ -56,7 +56,8 @@ class Cohort:
 
     def require_unseen(self, part: Part, seen: People, where: str, distinct_people: bool) -> None:
         role = "testing" if part == "test" else "validation"
-        require_apart(self.recordings(part), self.signatures, role, seen, where, distinct_people)
+        held_out = [own for own in self.recordings(part) if own in self.signatures or not self.corpus.expects_unusable]
+        require_apart(held_out, self.signatures, role, seen, where, distinct_people)
 
     def labels_digest(self) -> str:
         """Of all that the training and validation people are labelled with."""
@@ -87,12 +88,18 @@ class Cohort:
                 f"{some_of([line for _, line in copies])}\nRemove one of each pair, or give both the same subject."
             )
 
+    def without_copies_of(self, seen: People) -> Self:
+        copies = seen_in(list(self.signatures), self.signatures, seen)
+        return self._without({own: f"{own.name} and a recording of {name}" for own, name in copies.items()}, "first")
+
     def _without_copies(self) -> Self:
-        if not (copies := dict(self._copies([self.split]))):
-            return self
-        kept = {recording: crops for recording, crops in self.crops.items() if recording not in copies}
-        problems = [f"{line} are the same footage, so the second is left out" for line in copies.values()]
-        return replace(self, cropped=Cropped(kept, self.problems + problems))._without_copies()
+        copies = dict(self._copies([self.split]))
+        return self._without(copies, "second")._without_copies() if copies else self
+
+    def _without(self, pairs: dict[Recording, str], which: str) -> Self:
+        kept = {recording: crops for recording, crops in self.crops.items() if recording not in pairs}
+        problems = [f"{pair} are the same footage, so the {which} is left out" for pair in pairs.values()]
+        return replace(self, cropped=Cropped(kept, self.problems + problems))
 
     def _copies(self, splits: Sequence[Split]) -> list[tuple[Recording, str]]:
         """For each pair, the recording that is held out, and a line that names both."""

@@ -19,11 +19,15 @@ Signatures = Mapping[Recording, np.ndarray]
 def people_in(recordings: Iterable[Recording], signatures: Signatures) -> People:
     people: People = {}
     for recording in recordings:
-        footage = people.setdefault(recording.subject, [])
-        with suppress(VideoError):  # cropping reports all such files together
-            footage += [footage_identity(recording)] if recording.features is None else []
-        footage += [summary_of(signatures[recording])] if recording in signatures else []
+        summaries = [summary_of(signatures[recording])] if recording in signatures else []
+        people.setdefault(recording.subject, []).extend(_identities(recording) + summaries)
     return merged(people)
+
+
+def _identities(recording: Recording) -> list[str]:
+    with suppress(VideoError):  # cropping reports all such files together
+        return [footage_identity(recording)] if recording.features is None else []
+    return []
 
 
 def without_summaries(people: People) -> People:
@@ -43,24 +47,29 @@ def require_apart(
     held_out: list[Recording], signatures: Signatures, role: str, seen: People, where: str, distinct_people: bool
 ) -> None:
     """Stop if a held-out person was seen: in the same footage or, unless `distinct_people`, by the same name."""
-    owners = {text: name for name, footage in seen.items() for text in footage}
-    people, texts = people_in(held_out, {}), list(owners)
-    twins = {name: owners[identity] for name in people for identity in people[name] if identity in owners}
-    signed = [recording for recording in held_out if recording in signatures]
-    for our, their in find_copies([signatures[recording] for recording in signed], texts):
-        twins[signed[our].subject] = f"{owners[texts[their]]} (in {signed[our].name})"
+    copies = seen_in(held_out, signatures, seen)
+    twins = {recording.subject: f"{name} (in {recording.name})" for recording, name in copies.items()}
     names = set() if distinct_people else set(map(name_key, seen))
     if both := sorted(twins):
         remedy = (
             f"Whatever the names, {both[0]} has the same {content_of(held_out[0])} as {twins[both[0]]}. "
             "Hold out other people."
         )
-    elif both := [name for name in people if name_key(name) in names]:
+    elif both := sorted({recording.subject for recording in held_out if name_key(recording.subject) in names}):
         remedy = "Hold out other people or, if only the names are alike, say --data.distinct_people true."
     else:
         return
     listed = ", ".join(both[:10]) + (f" and {len(both) - 10} more" if len(both) > 10 else "")
     raise InputError(f"{listed} would be held out for {role}, but also {where}. That is a leak. {remedy}")
+
+
+def seen_in(recordings: list[Recording], signatures: Signatures, seen: People) -> dict[Recording, str]:
+    """Those whose bytes or content are in `seen`, each with the name that it had there."""
+    owners = {text: name for name, footage in seen.items() for text in footage}
+    found = {own: owners[text] for own in recordings for text in _identities(own) if text in owners}
+    signed, texts = [recording for recording in recordings if recording in signatures], list(owners)
+    copies = find_copies([signatures[recording] for recording in signed], texts)
+    return {signed[our]: owners[texts[their]] for our, their in copies} | found
 
 
 def content_of(recording: Recording) -> str:

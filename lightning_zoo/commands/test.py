@@ -66,6 +66,8 @@ def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -
         scale = task.scale if as_in_training else _shared_scale(corpus, data.scale, task)
 
     cohort = cohort.crop(task.crop)
+    if corpus.expects_unusable:  # as in fit
+        cohort = cohort.without_copies_of(seen)
     cohort.require_unseen("test", seen, where, data.distinct_people)  # now by content too
     if corpus.unmatched:
         console(stderr=True).print(f"Left out:{some_of(list(corpus.unmatched))}")

@@ -14,13 +14,19 @@ from zoo_data.corpora import SyntheticFaces
 
 @cache
 def faces(person):
-    footage = SyntheticFaces("source", people=5, seconds=2).describe().recordings[person].footage
+    footage = SyntheticFaces("source", people=50, seconds=2).describe().recordings[person].footage
     return [cv2.copyMakeBorder(crop[..., ::-1], *[24] * 4, cv2.BORDER_REPLICATE) for crop in footage.crops(80)]
+
+
+def portrait(person, frame):
+    """Each of another person."""
+    return faces(10 * person + frame)[0]
 
 
 @pytest.mark.parametrize("recipe", sorted(RECIPES.glob("data/*.yaml")), ids=lambda path: path.stem)
 def test_every_data_recipe(recipe, ward, tmp_path, detector_weights):
-    LAYOUTS[recipe.stem](tmp_path / "tree", lambda person, frame: faces(person)[frame])
+    draw = portrait if recipe.stem == "emotionet" else lambda person, frame: faces(person)[frame]
+    LAYOUTS[recipe.stem](tmp_path / "tree", draw)
     ((domain, reader),) = yaml.safe_load(recipe.read_text())["data"].items()
     layered = ("--config", recipe, f"--data.{domain}.root", "tree")
     if domain == "source":
@@ -33,6 +39,18 @@ def test_every_data_recipe(recipe, ward, tmp_path, detector_weights):
     assert yaml.safe_load((run / "config.yaml").read_text())["data"]["target"]["class_path"] == reader["class_path"]
     assert lightning("test", run, "--out", "again").status == 0
     assert metrics(tmp_path / "again")["bags"] == metrics(run)["bags"]
+
+
+def test_a_picture_that_the_web_repeats_is_not_held_out(tmp_path, detector_weights):
+    LAYOUTS["emotionet"](tmp_path / "tree", lambda person, frame: portrait(person * (frame != 1), frame))
+    repeats = [f"EmotioNet-N_{person:010}_00001.jpg" for person in range(3)]
+    options = ("--data.val", f"[{repeats[1]}, EmotioNet-N_0000000001_00002.jpg]")
+    options += ("--data.test", f"[{repeats[2]}, EmotioNet-N_0000000002_00002.jpg]")
+    run = fit(tmp_path / "run", "--data.target", "EmotioNet", "--data.target.root", "tree", *options)
+    assert sum("are the same footage" in line for line in metrics(run)["skipped"]) == 2
+    assert lightning("test", run, "--out", "again").status == 0
+    for scored in (run, tmp_path / "again"):
+        assert set(table(scored / "predictions.csv")["subject"]) == {"EmotioNet-N_0000000002_00002.jpg"}
 
 
 def test_prepare_describes_a_corpus_and_draws_each_video(ward, tmp_path):

@@ -134,6 +134,7 @@ class TestCopiedRows:
 def test_resuming_notices_changed_codes_in_the_source(clinic, coded, tmp_path):
     source = shutil.copytree(coded.parent, tmp_path / "coded") / coded.name
     options = ("--data.target", clinic, "--data.source", source, "--trainer.max_epochs", 1, "--model.backbone", "hog")
+    options += ("--model.units_stage", "true")
     run = fit_stills(tmp_path / "run", *options, recipe="recipes/face_classifier.yaml")
     (run / "metrics.json").unlink()
     edit(source.with_name("u1.csv"), lambda rows: rows.assign(AU12=5 - rows["AU12"]))

@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 COLUMNS = 32
 DTYPE = np.dtype([("values", "<f4", COLUMNS)])
 DIGITS = 6  # that a float32 holds for certain
+FLOAT32_ERROR = 2e-7
 FALSE_ALARMS = 1e-4  # for a pair of tables
 MOST_REPEATS = 10  # a row that is more common is a filler for failed recordings
 NEIGHBOURS = 3
@@ -53,9 +54,10 @@ def _chance(ours: np.ndarray, theirs: np.ndarray, spread: np.ndarray) -> np.ndar
 
 def _last_place(values: np.ndarray) -> np.ndarray:
     """What the last digit of each value is worth: 0.01 for 2.35."""
-    first = 10 ** np.floor(np.log10(np.abs(values), where=values != 0, out=np.zeros_like(values)))
+    sizes = np.where(values == 0, 1, np.abs(values)) * (1 + FLOAT32_ERROR)  # or 0.01 would begin at the third decimal
+    first = 10 ** np.floor(np.log10(sizes))
     place = first / 10 ** (DIGITS - 1)
     for digits in range(DIGITS - 1, 0, -1):
         coarser = first / 10 ** (digits - 1)
-        place = np.where(np.isclose((values / coarser).round() * coarser, values, 2e-7, 0), coarser, place)
+        place = np.where(np.isclose((values / coarser).round() * coarser, values, FLOAT32_ERROR, 0), coarser, place)
     return place

@@ -10,7 +10,7 @@ BITS = 128
 DTYPE = np.dtype([("time", "<f4"), ("strength", "<f2"), ("hash", "<u8", BITS // 64)])
 STEP_SECONDS = 1 / 3  # a moment is the change from a frame to the one this much later
 FROZEN = 0.01  # a change, as a share of the face's contrast, that compression alone can make
-FEWEST_MOMENTS, MOST_MOMENTS = 3, 24  # of a summary, that one comparison takes
+FEWEST_MOMENTS, ENOUGH_MOMENTS, MOST_MOMENTS = 3, 7, 24  # of a summary, that one comparison takes
 SLACK_SECONDS = 0.1
 WORTH_A_LOOK = 0.45  # the agreement of one moment
 LEAST_AGREEMENT = 0.35  # over the moments round it. Takes of one scene reach 0.28, and most copies 0.5.
@@ -68,7 +68,8 @@ def _in_step(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment
         return False
     found, wanted = found[shared], wanted[shared]
     strengths = np.sort([found["strength"], wanted["strength"]], axis=0).astype(float)
-    return bool(np.mean(agreement(found["hash"], wanted["hash"]) * strengths[0] / strengths[1]) >= LEAST_AGREEMENT)
+    alike = np.mean(agreement(found["hash"], wanted["hash"]) * strengths[0] / strengths[1])
+    return bool(alike >= LEAST_AGREEMENT * max(1, ENOUGH_MOMENTS / len(found)) ** 0.5)  # a few agree more by chance
 
 
 def _nearest(times: np.ndarray, asked: np.ndarray) -> np.ndarray:
