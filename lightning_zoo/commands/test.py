@@ -26,6 +26,7 @@ from zoo_data.cohort import Cohort
 from zoo_data.corpora import FeatureTable, Manifest, SyntheticFaces
 from zoo_data.corpus import Corpus, Description
 from zoo_data.errors import InputError
+from zoo_data.files import keeping_nothing
 from zoo_data.labels import Labelling, LabelMeans, first_off_scale, known_labels, require_levels, require_on_scale
 from zoo_data.names import name_key
 from zoo_data.opening import open_corpus, readers
@@ -38,6 +39,7 @@ from zoo_data.terminal import console, some_of
 from zoo_data.units import coded_units, intensities, without_labels
 
 
+@keeping_nothing()
 def test(run: str | Path, *options: str | Path, out: str | Path | None = None) -> dict[str, Any]:
     """Score a trained run and return what metrics.json holds. `options` are the command's `--data` options."""
     load_plugins()
