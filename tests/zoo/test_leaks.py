@@ -34,6 +34,9 @@ class TestOneRuleForNames:
 
     def test_in_an_earlier_run(self, run, studio, own_ward, tmp_path):
         renamed(own_ward, lambda name: "W 00" if name == "w4" else name.replace("w", "x"))
+        assert "W 00 would be held out" in refused_fit(
+            tmp_path / "run", "--data.target", own_ward, "--model.init_from", run
+        )
         edit(own_ward, lambda rows: rows[rows["split"] == "test"])
         assert "W 00 would be held out" in refusal("test", run, "--data.target", own_ward)
 
@@ -125,8 +128,9 @@ class TestCopiedRows:
         rows.round(2).assign(subject=rows["subject"] + 100).to_csv("later.csv", index=False)
         assert "has the same features as" in refusal("test", run, "--data.target", "later.csv")
 
-    def test_coarse_rows_may_be_equal_by_chance(self, rows, tmp_path):
-        coarse = rows[["f0", "f1", "subject", "label"]].round(0)
+    @pytest.mark.parametrize("unit", [1, 0.816497], ids=["whole", "standardised"])
+    def test_coarse_rows_may_be_equal_by_chance(self, rows, tmp_path, unit):
+        coarse = rows[["subject", "label"]].join(rows[["f0", "f1"]].round(0) * unit)
         assert coarse.duplicated(["f0", "f1"]).sum() > 30
         fit_stills(tmp_path / "run", *self.target(coarse), recipe=SVM)
 
