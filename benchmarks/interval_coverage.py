@@ -11,6 +11,22 @@ from lightning_zoo.evaluation.metrics import group_sums, scores_from
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from zoo import simulated_people as simulated
+from zoo.simulated_studies import World, rates
+
+# The corrections were chosen on other worlds and seeds than these.
+SEED = 2
+WORLDS = {
+    "classes": (
+        World(features=4, signal=1.6, balanced=True, overlap=0.3),
+        World(features=15, signal=2.4, patients=0.35, penalty=20, luck=0.5, overlap=0.7),
+    ),
+    "levels": (
+        World(features=5, signal=0.8, frames=45, penalty=2, overlap=0.3),
+        World(features=12, signal=1.1, frames=9, penalty=5, luck=0.4, overlap=0.7),
+    ),
+}
+SCORES = {"classes": ("auc", "balanced_accuracy"), "levels": ("icc31", "pcc", "mae", "macro_mae")}
+DESIGNS = (*((folds, 1, people) for folds in (5, "loso") for people in (12, 24, 60)), (5, 3, 24))
 
 
 def bootstrap_coverage(people: int, trials: int) -> pd.Series:
@@ -26,16 +42,30 @@ def bootstrap_coverage(people: int, trials: int) -> pd.Series:
     return pd.DataFrame(covered).mean()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    trials = parser.parse_args().trials
+def cross_validated(trials: int) -> None:
+    for kind, worlds in WORLDS.items():
+        for folds, repeats, people in DESIGNS:
+            found = {n: rates(own, SCORES[kind], people, folds, trials, SEED, repeats) for n, own in enumerate(worlds)}
+            table = 100 * pd.concat(found, names=["world", "intervals", "score"]).swaplevel(0, 2).sort_index()
+            print(f"\n{kind}, {people} people, --folds {folds} --repeats {repeats}, in percent")
+            print(table.round(1).to_csv(sep="\t"), flush=True)
+
+
+def single_split(trials: int) -> None:
     for people in (5, 10, 25):
         table = simulated.rates(simulated.pain_trial, simulated.pain_truth(), people, trials)
         print(f"\nPain, {people} people\n{table.assign(bootstrap=bootstrap_coverage(people, trials)).round(3)}")
     for people in (6, 10, 24):
         table = simulated.rates(simulated.diagnosis_trial, simulated.diagnosis_truth(), people, trials)
         print(f"\nDiagnosis, {people} people\n{table.round(3)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("design", choices=["folds", "split"])
+    parser.add_argument("--trials", type=int, default=1000)
+    arguments = parser.parse_args()
+    (cross_validated if arguments.design == "folds" else single_split)(arguments.trials)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import lightning_zoo
+from lightning_zoo.dashboard.answer import ignored_split
 from lightning_zoo.dashboard.files import REPORT_FILES, require_renewable
 from lightning_zoo.dashboard.runs import read_versioned
 from lightning_zoo.runs.folder import RESULT_FILES, exclusive, require_free
@@ -42,6 +43,8 @@ def compare(*arguments: str | Path) -> Path:
     with exclusive(out, f"Another compare is at work in {out}. Wait for it, or choose another --out."):
         done = sum(job.status == "finished" for job in study.jobs)
         console().print(f"{design.name}: {len(arms)} arm(s), {len(study.jobs)} jobs, {done} finished already.")
+        if study.ignored_split is not None:
+            console().print(ignored_split(study.ignored_split))
         if not request.slurm:  # a login node is no place for heavy work
             preflight.fetch(study)
         for name in REPORT_FILES:  # they tell of the study as it was

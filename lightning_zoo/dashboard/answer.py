@@ -7,9 +7,12 @@ import pandas as pd
 from scipy.special import bdtr
 
 from lightning_zoo.dashboard.arms import Arm
-from lightning_zoo.dashboard.board import Board, Group, Row
-from lightning_zoo.dashboard.text import counted, listed, p_value
-from lightning_zoo.evaluation.statistics import MEASURES
+from lightning_zoo.dashboard.board import Board, Group, Row, lead
+from lightning_zoo.dashboard.exam import Exam
+from lightning_zoo.dashboard.text import counted, listed, number, p_value
+from lightning_zoo.evaluation.metrics import ROUNDING
+from lightning_zoo.evaluation.statistics import ALPHA, MEASURES
+from lightning_zoo.evaluation.validation import HEADINGS
 
 TRAINED_ON = {
     "none": "Without labels of the target",
@@ -21,6 +24,7 @@ TRAINED_ON = {
     "": "No run has finished",
 }
 FEW_PEOPLE, MOST_COUNTED = 10, 2
+NO_BETTER = "no better"
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,9 @@ def answers(board: Board) -> list[Answer]:
 
 
 def _answer(group: Group, board: Board) -> Answer:
+    assert board.exam
     leader, *rivals = group.ranked
+    on = f"on {MEASURES[board.metric].heading}"
     against = {row: group.outcome(leader, row) for row in rivals + leader.baselines}
 
     def named(rows: Sequence[Row], outcome: str) -> list[Row]:
@@ -54,13 +60,18 @@ def _answer(group: Group, board: Board) -> Answer:
     sentences, tests = [], sum(own.p is not None for own in group.differences.values()) // 2
     if close := named(rivals, "unclear"):
         sentences.append(f"Its lead over {listed([row.name for row in close])} could be chance.")
-        if board.exam and board.exam.scale:
-            sentences += [_person_by_person(leader, row, tests) for row in close[:MOST_COUNTED]]
+        if board.exam.scale:
+            sentences += [_person_by_person(leader, row, tests, board.exam) for row in close[:MOST_COUNTED]]
     if beaten := named(rivals, "better"):
-        sentences.append(f"It is clearly better than {listed([row.name for row in beaten])} ({p_of(beaten)}).")
+        sentences.append(f"It is clearly better than {listed([row.name for row in beaten])} {on} ({p_of(beaten)}).")
     wordings = {"better": "It beats", "unclear": "It does not clearly beat", "worse": "It is worse than"}
     for outcome, words in wordings.items():
-        sentences += [f"{words} {_spoken(row)} ({p_of([row])})." for row in named(leader.baselines, outcome)]
+        sentences += [f"{words} {_spoken(row)} {on} ({p_of([row])})." for row in named(leader.baselines, outcome)]
+    error = "accuracy" if board.exam.classes else "mae"
+    if doubt := error != board.metric and _doubt(leader, error, board.exam):
+        ours, theirs = (number(row.score(error).value) for row in (leader, leader.baselines[0]))
+        than = f"than that of {_spoken(leader.baselines[0])} ({ours} against {theirs})"
+        sentences.append(f"Its {MEASURES[error].heading} is {doubt} {than}.")
     if untested := named(list(against), "untested"):
         sentences.append(f"Too few people to test it against {listed([_spoken(row) for row in untested])}.")
     if tests > 1:
@@ -72,17 +83,33 @@ def _answer(group: Group, board: Board) -> Answer:
     if len(untested) == len(against):
         headline = "cannot be tested"
     elif unbeaten := [row for row in leader.baselines if against[row] != "better"]:
-        headline = f"does not clearly beat the {'baseline' if unbeaten[0].method == 'constant' else 'covariates'}"
+        headline = f"does not clearly beat the {'baseline' if unbeaten[0].method == 'constant' else 'covariates'} {on}"
     elif not rivals:
-        headline = "beats the baseline"
+        headline = f"beats the baseline {on}"
     elif rivals[0].rank == 1:
         headline = "ties for first"
     else:
         headline = "is best" if sure else "leads, but not clearly"
-    return Answer(group, leader, headline, sure, sentences)
+    if sure and doubt:
+        lacks = f"on {MEASURES[error].heading}"
+        clearly = "clearly " * (doubt != NO_BETTER)
+        headline += (
+            f" {on}, but does not {clearly}beat the baseline {lacks}" if rivals else f", but not {clearly}{lacks}"
+        )
+    return Answer(group, leader, headline, sure and not doubt, sentences)
 
 
-def _person_by_person(leader: Row, rival: Row, tests: int) -> str:
+def _doubt(leader: Row, error: str, exam: Exam) -> str:
+    """How its plain error compares with the constant's, unless it wins. A method can rank well and still be far off."""
+    if error not in leader.scores:
+        return ""
+    found = lead(leader, leader.baselines[0], error, exam)
+    if found.value is None or found.value <= ROUNDING:
+        return NO_BETTER
+    return "not clearly better" if found.p is not None and found.p >= ALPHA else ""
+
+
+def _person_by_person(leader: Row, rival: Row, tests: int, exam: Exam) -> str:
     """One person on whom a method fails widens its pooled interval, which then hides a lead on nearly all others."""
 
     def errors(row: Row) -> pd.Series:
@@ -91,8 +118,13 @@ def _person_by_person(leader: Row, rival: Row, tests: int) -> str:
 
     gains = (errors(rival) - errors(leader)).dropna()
     wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
-    p = min(1, tests * 2 * bdtr(min(wins, losses), wins + losses, 0.5))
-    return f"Its MAE is lower than that of {rival.name} for {wins} of {len(gains)} people (sign test, {p_value(p)})."
+    if wins == losses:
+        return f"{leader.name} and {rival.name} each have the lower MAE for {wins} of {len(gains)} people."
+    winner, loser = (leader, rival) if wins > losses else (rival, leader)
+    words = f"{winner.name} has a lower MAE than {loser.name} for {max(wins, losses)} of {len(gains)} people"
+    if exam.folds is not None:
+        return f"{words}."  # the sign test would leave out the variance of training
+    return f"{words} (sign test, {p_value(min(1, tests * 2 * bdtr(min(wins, losses), wins + losses, 0.5)))})."
 
 
 def _spoken(row: Row) -> str:
@@ -111,10 +143,18 @@ def scope(board: Board, arms: Sequence[Arm]) -> str:
         return "No arm is complete yet." if unfinished else "Nobody was held out, so there is no test score."
     exam, scored = board.exam, [arm for arm in arms if arm.tables]
     corpora = listed(list(dict.fromkeys(arm.said("tested_on") for arm in scored)))
-    words = [f"Tested on {counted(len(exam.groups), 'unseen person', 'unseen people')} of {corpora}"]
+    tables = [exam.scored(table) for row in board.arms for table in row.passes]
+    people = _out_of([table["subject"].nunique() for table in tables], len(exam.groups))
+    words = [f"Tested on {people}{counted(len(exam.groups), 'unseen person', 'unseen people')} of {corpora}"]
     if exam.level.name != "subjects":
-        rows = len(exam.truth.drop_duplicates(["subject", "video", "frame"]) if exam.kind == "units" else exam.truth)
-        words.append(counted(rows, f"labelled {exam.level.scored_by}"))
+        total, *counts = (
+            len(rows.drop_duplicates(["subject", "video", "frame"]) if exam.kind == "units" else rows)
+            for rows in (exam.truth, *tables)
+        )
+        words.append(_out_of(counts, total) + counted(total, f"labelled {exam.level.scored_by}"))
+        if (missing := 100 * (1 - min(counts) / total)) > 0:
+            share = "under 1" if missing < 1 else f"{'up to ' * (len(set(counts)) > 1)}{missing:.0f}"
+            words[-1] += f" ({share} % had no score)"
     if (folds := max(len(arm.passes[0]) for arm in scored)) > 1:
         words.append(f"{folds} folds")
     if (passes := max(len(arm.passes) for arm in scored)) > 1:
@@ -122,9 +162,25 @@ def scope(board: Board, arms: Sequence[Arm]) -> str:
     return ", ".join(words) + "."
 
 
+def _out_of(counts: Sequence[int], total: int) -> str:
+    """What to say before the total, where some arms or passes scored fewer."""
+    ends = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+    return f"{ends} of " if min(counts) < total else ""
+
+
+def ignored_split(test_people: int) -> str:
+    if not test_people:
+        return "This study ignores the corpus's own split. To follow it, give --folds split."
+    return (
+        f"This study ignores the corpus's own split, and trains or validates on {test_people} of its test people. "
+        "So its scores do not compare with results on that split. To follow it, give --folds split and no --data.test."
+    )
+
+
 def cautions(board: Board, arms: Sequence[Arm]) -> Iterator[str]:
     if any(run.synthetic for arm in arms for run in arm.runs):
         yield "These faces are synthetic. The scores are no evidence about real people."
+    yield from map(ignored_split, sorted({arm.ignored_split for arm in arms if arm.ignored_split is not None}))
     for arm in arms:
         if arm.unfinished:
             yield f"{arm.name} is incomplete ({arm.unfinished}) and is not ranked."
@@ -140,6 +196,8 @@ def cautions(board: Board, arms: Sequence[Arm]) -> Iterator[str]:
         yield "One test person gives no interval and no test: nothing shows how people differ."
     elif len(exam.groups) < FEW_PEOPLE:
         yield f"With {len(exam.groups)} test people, only large differences can be told from chance."
+    if exam.classes and exam.folds is not None and not exam.pairs_within_folds:
+        yield "With folds this small, AUC must compare different models' scores, which lowers it. Use fewer folds."
     if exam.kind == "intensity" and not exam.scale:
         yield "The test labels are on another scale than the training labels, so only correlations are reported."
     if exam.level.name == "bags":
@@ -153,7 +211,20 @@ def _against_constant(arm: Arm) -> list[str]:
     if not warnings or len(arm.runs) == 1:
         return warnings
     share = f"{len(warnings)} of its {len(arm.runs)} runs"
-    return [f"{arm.name} does not beat a constant answer on the validation people in {share}."]
+    measure = HEADINGS[next(run.monitor for run in arm.runs if run.validation_constant)]
+    return [f"{arm.name} does not beat a constant answer on the validation people in {share} (by {measure})."]
+
+
+def meaning(board: Board) -> str:
+    """What the intervals are meant to hold."""
+    if not board.exam or board.exam.folds is None:
+        return "They say how the trained model's score would vary with other test people, not with other training."
+    words = "They say how the method's score would vary with other people, in training and in the test."
+    return (
+        f"{words} AUC compares people of the same fold."
+        if board.exam.classes and board.exam.pairs_within_folds
+        else words
+    )
 
 
 def caption(board: Board, arms: Sequence[Arm]) -> str:
@@ -161,5 +232,5 @@ def caption(board: Board, arms: Sequence[Arm]) -> str:
     words = [scope(board, arms), *cautions(board, arms)]
     if board.metric:
         words.insert(1, f"Ranked by {MEASURES[board.metric].heading} within each kind of supervision.")
-        words.insert(2, "In brackets are 95 % intervals from resampling people.")
+        words.insert(2, f"In brackets are 95 % intervals from resampling people. {meaning(board)}")
     return " ".join(words)

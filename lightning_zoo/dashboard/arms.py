@@ -23,6 +23,8 @@ class Arm:
     candidates: list["Arm"] = field(default_factory=list)  # one for each swept value, named by it
     curve: str = ""  # arms that share it are joined by a line
     place: int = 0  # in its study
+    ignored_split: int | None = None  # if the study overruled the corpus's split, how many of its test people train
+    metric: str = ""  # the score that its study chose to rank by
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -30,7 +32,7 @@ class Arm:
 
     @cached_property
     def tables(self) -> dict[str, list[pd.DataFrame]]:
-        """For each level, a table for each pass. Empty unless the arm is complete and has test people."""
+        """For each level, a table for each pass, with a column `fold`. Empty if incomplete or without test people."""
         if self.unfinished or not all(run.tables for run in self.runs):
             return {}
         for folds in self.passes:
@@ -39,7 +41,8 @@ class Arm:
                 raise InputError(f"Several folds of {self.name} test {listed(twice)}. Run the study again.")
         return {
             level.name: [
-                pd.concat([run.tables[level.name] for run in folds], ignore_index=True) for folds in self.passes
+                pd.concat([run.tables[level.name].assign(fold=n) for n, run in enumerate(folds)], ignore_index=True)
+                for folds in self.passes
             ]
             for level in LEVELS[self.runs[0].kind]
         }
@@ -104,6 +107,8 @@ def _study(folder: Path) -> tuple[str, list[Arm]]:
         arms = [_swept_arm(name, jobs, runs) for name, jobs in by_arm.items()]
         for position, arm in enumerate(arms):
             arm.curve, arm.place = str(by_arm[arm.name][0].get("curve") or ""), position
+            arm.ignored_split = None if (ignored := study.get("ignored_split")) is None else int(ignored)
+            arm.metric = str(study.get("metric") or "")
         return str(study["name"]), arms
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 from lightning_zoo.dashboard.arms import Arm
 from lightning_zoo.dashboard.exam import Exam
 from lightning_zoo.evaluation.class_metrics import score_columns
-from lightning_zoo.evaluation.metrics import ROUNDING, ScoreArrays
-from lightning_zoo.evaluation.statistics import ALPHA, MEASURES, Estimate, difference, holm
+from lightning_zoo.evaluation.metrics import ROUNDING
+from lightning_zoo.evaluation.statistics import ALPHA, MEASURES, Estimate, Resampled, holm
 from zoo_data.errors import InputError
 
 SUPERVISIONS = ("none", "interval", "window", "peaks", "frame", "recording")
@@ -30,7 +30,7 @@ class Row:
     variant: str
     arm: Arm | None = None
     passes: list[pd.DataFrame] = field(default_factory=list)
-    replicates: ScoreArrays = field(default_factory=dict)
+    resampled: Resampled = field(default_factory=Resampled)
     scores: dict[str, Estimate] = field(default_factory=dict)
     baselines: list["Row"] = field(default_factory=list)
     rank: int | None = None
@@ -112,29 +112,20 @@ class Board:
         if asked and asked not in (choices := self.names or list(MEASURES)):
             raise InputError(f"These runs have no score named {asked}. Give --metric one of: {', '.join(choices)}.")
         usable = [name for name in DEFAULT_METRICS if any(row.score(name).value is not None for row in rows)]
-        if self.exam and self.exam.truth["label"].nunique() == 1:
-            usable = [name for name in usable if name != "icc31"]  # which is then 0 whatever is predicted
         return (asked or [*usable, *self.names][0]) if self.names else ""
 
     def _group(self, supervision: str, rows: list[Row]) -> Group:
         if not (self.exam and self.metric):
             return Group(supervision, rows)
-        measure = MEASURES[self.metric]
-        sign = -1 if measure.lower_is_better else 1
+        sign = -1 if MEASURES[self.metric].lower_is_better else 1
         merits = {row: sign * value for row in rows if (value := row.score(self.metric).value) is not None}
         for row, merit in merits.items():
             row.rank = 1 + sum(other > merit + ROUNDING for other in merits.values())
         group = Group(supervision, sorted(rows, key=lambda row: row.rank or np.inf))
 
-        def merit_replicates(row: Row) -> np.ndarray:
-            # A constant has no correlation, so beating it means correlating at all.
-            uncorrelated = row.method == "constant" and self.metric == "pcc"
-            return np.zeros(1) if uncorrelated else sign * row.replicates[self.metric]
-
         # The leader is known only afterwards, so every pair counts in the correction.
         pairs = [*combinations(group.ranked, 2), *((row, other) for row in group.ranked for other in row.baselines)]
-        people = self.exam.people_behind(self.metric)
-        found = {(a, b): difference(merit_replicates(a), merit_replicates(b), measure, people) for a, b in pairs}
+        found = {(a, b): lead(a, b, self.metric, self.exam) for a, b in pairs}
         tested = {pair: own.p for pair, own in found.items() if own.p is not None}
         for pair, p in zip(tested, holm(list(tested.values())), strict=True):
             found[pair] = replace(found[pair], p=p)
@@ -144,16 +135,21 @@ class Board:
         return group
 
 
+def lead(ours: Row, theirs: Row, name: str, exam: Exam) -> Estimate:
+    constant = theirs.method == "constant"
+    return ours.resampled.lead(theirs.resampled, name, exam.people_behind(name), exam.folds, constant=constant)
+
+
 def _variant(arm: Arm) -> str:
     return arm.said("variant") + (f", {arm.swept} chosen on validation" if arm.swept and arm.runs else "")
 
 
 def _score(row: Row, exam: Exam, passes: list[pd.DataFrame]) -> None:
-    row.passes, row.replicates = passes, exam.replicates(passes)
-    for name, replicates in row.replicates.items():
+    row.passes, row.resampled = passes, exam.resampled(passes)
+    for name, replicates in row.resampled.replicates.items():
         # A constant's AUC or sensitivity is what it is by definition, whoever is tested.
         fixed = row.method == "constant" and np.ptp(replicates) < ROUNDING
-        row.scores[name] = Estimate(float(replicates[0])) if fixed else exam.estimate(name, replicates)
+        row.scores[name] = Estimate(float(replicates[0])) if fixed else exam.estimate(name, row.resampled)
 
 
 def _baselines(row: Row, arm: Arm, exam: Exam) -> Iterator[Row]:
@@ -167,11 +163,11 @@ def _baselines(row: Row, arm: Arm, exam: Exam) -> Iterator[Row]:
     name, variant = f"always {value:g}", "the majority class" if exam.classes else "the training median"
     if exam.kind == "units":
         name, variant = "chance", "one score for every frame"
-    constant = [table.assign(prediction=value, **dict.fromkeys(scores, 0.0)) for table in passes]
+    constant = [table.assign(fold=0, prediction=value, **dict.fromkeys(scores, 0.0)) for table in passes]
     yield Row(name, "constant", variant, passes=constant)
     own = {f"covariate_{column}": column for column in ("prediction", *scores)}
     if all(column in table for column, table in product(own, passes)):
-        tables = [table[[*exam.level.keys, "label", *own]].rename(columns=own) for table in passes]
+        tables = [table[[*exam.level.keys, "fold", "label", *own]].rename(columns=own) for table in passes]
         name = f"covariates of {arm.name}"
         yield Row(name, "covariates", f"sees only {', '.join(arm.runs[0].balance)}, and no face", passes=tables)
 

@@ -20,7 +20,7 @@ CLASS_COLOURS = ("#4f9a94", "#8e3b76", "#d9a441", "#39457a", "#c9694f", "#7d8c3c
 
 
 def roc(boards: Sequence[Board], styles: Styles) -> Chart:
-    note = "All folds together, with a line for each seed and repeat."
+    note = "All folds together, with a line for each seed and repeat. An AUC within folds differs from the area here."
     chart = Chart("ROC curves", note, ("By", "Class"), half=True)
     chance = {"x": [0, 1], "y": [0, 1], "name": "chance", "mode": "lines", "line": {"color": GREY, "dash": "dot"}}
     square = {"range": [-0.02, 1.02], "constrain": "domain"}

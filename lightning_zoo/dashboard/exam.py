@@ -10,9 +10,16 @@ import pandas as pd
 from lightning_zoo.dashboard.arms import Arm
 from lightning_zoo.dashboard.runs import LEVELS, Level
 from lightning_zoo.dashboard.text import counted, listed
-from lightning_zoo.evaluation.class_metrics import left_out_class_scores, left_out_unit_scores, score_columns
-from lightning_zoo.evaluation.metrics import ScoreArrays, left_out_scores
-from lightning_zoo.evaluation.statistics import MEASURES, Estimate, interval, people_per_level, resampling_groups
+from lightning_zoo.evaluation.class_metrics import left_out_unit_scores, score_columns
+from lightning_zoo.evaluation.cross_validation import pairs_within_folds, resampled_classes, resampled_levels
+from lightning_zoo.evaluation.statistics import (
+    MEASURES,
+    MOST_GROUPS,
+    Estimate,
+    Resampled,
+    people_per_level,
+    resampling_groups,
+)
 from zoo_data.errors import InputError
 from zoo_data.scale import Scale
 
@@ -24,10 +31,22 @@ class Exam:
     truth: pd.DataFrame  # the keys and label of every labelled row
     scale: Scale | None
     classes: tuple[float, ...]
+    fold_of: dict[str, int]  # each person's, in the first pass
 
     @cached_property
     def groups(self) -> dict[str, int]:
-        return resampling_groups(self.truth["subject"].unique())
+        return resampling_groups(self.fold_of)
+
+    @cached_property
+    def folds(self) -> np.ndarray | None:
+        """Each group's fold. None for a single split."""
+        folds = {group: self.fold_of[name] % MOST_GROUPS for name, group in self.groups.items()}
+        present, numbers = np.unique([folds[group] for group in sorted(folds)], return_inverse=True)
+        return numbers if len(present) > 1 else None
+
+    @property
+    def pairs_within_folds(self) -> bool:
+        return self.folds is not None and pairs_within_folds(np.arange(len(self.folds)), self.folds)
 
     @cached_property
     def _people_per_level(self) -> dict[str, float]:
@@ -44,8 +63,8 @@ class Exam:
         unit, _, name = score.rpartition("/")
         return self._people_per_level[unit] if MEASURES[name].by_level else len(self.groups)
 
-    def estimate(self, score: str, replicates: np.ndarray) -> Estimate:
-        return interval(replicates, MEASURES[score.rpartition("/")[2]], self.people_behind(score))
+    def estimate(self, score: str, resampled: Resampled) -> Estimate:
+        return resampled.estimate(score, self.people_behind(score), self.folds)
 
     def sat_by(self, arm: Arm) -> bool:
         return bool(arm.tables) and _truth(arm, self.level).equals(self.truth)
@@ -53,24 +72,24 @@ class Exam:
     def scored(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.dropna(subset=["label", *self.level.outputs, *score_columns(self.classes).values()])
 
-    def replicates(self, passes: Sequence[pd.DataFrame]) -> ScoreArrays:
+    def resampled(self, passes: Sequence[pd.DataFrame]) -> Resampled:
         """Each score on everyone and without each person in turn, as a mean over the seeds and repeats."""
-        found = [self._replicates(rows) for table in passes if len(rows := self.scored(table))]
-        names = dict.fromkeys(name for own in found for name in own)
-        return {name: np.mean([own[name] for own in found if name in own], axis=0) for name in names}
+        found = [self._resampled(rows) for table in passes if len(rows := self.scored(table))]
+        return Resampled.mean(found)
 
-    def _replicates(self, rows: pd.DataFrame) -> ScoreArrays:
+    def _resampled(self, rows: pd.DataFrame) -> Resampled:
         present, groups = np.unique(rows["subject"].map(self.groups).to_numpy(int), return_inverse=True)
+        folds = rows["fold"].to_numpy()
         if self.kind == "intensity":
-            found = left_out_scores(rows["label"].to_numpy(), rows["prediction"].to_numpy(), self.scale, groups)
+            found = resampled_levels(rows["label"].to_numpy(), rows["prediction"].to_numpy(), self.scale, groups, folds)
         elif self.kind == "classes":
-            found = left_out_class_scores(rows, self.classes, groups)
+            found = resampled_classes(rows, self.classes, groups, folds)
         else:
-            found = left_out_unit_scores(rows, groups)
+            found = Resampled(left_out_unit_scores(rows, groups))
         # Leaving out someone whom this pass did not score changes nothing.
         source = np.zeros(max(self.groups.values()) + 2, int)
         source[present + 1] = np.arange(len(present)) + 1
-        return {name: values[source] for name, values in found.items()}
+        return Resampled({name: values[source] for name, values in found.replicates.items()}, found.biases)
 
 
 def exams(arms: Sequence[Arm]) -> list[Exam]:
@@ -89,10 +108,15 @@ def exams(arms: Sequence[Arm]) -> list[Exam]:
         pairs = zip(arms[1:], truths[1:], strict=True)
         differences = (_difference(level, arms[0], truths[0], *other) for other in pairs)
         if not (reason := next(filter(None, differences), None)):
-            found.append(Exam(first.kind, level, truths[0], scale, first.classes))
+            found.append(Exam(first.kind, level, truths[0], scale, first.classes, _fold_of(arms, level, truths[0])))
         elif not found:
             raise _refusal(reason)
     return found
+
+
+def _fold_of(arms: Sequence[Arm], level: Level, truth: pd.DataFrame) -> dict[str, int]:
+    rows = pd.concat(max(arms, key=lambda arm: len(arm.passes[0])).tables[level.name])
+    return rows.groupby("subject")["fold"].first()[truth["subject"].unique()].to_dict()  # type: ignore[return-value]
 
 
 def _levels(arms: Sequence[Arm]) -> Sequence[Level]:

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
 from lightning_zoo.dashboard import class_charts, details, intensity_charts, text, training_charts
-from lightning_zoo.dashboard.answer import answers, cautions, scope, trained_on
+from lightning_zoo.dashboard.answer import answers, cautions, meaning, scope, trained_on
 from lightning_zoo.dashboard.arms import Arm
 from lightning_zoo.dashboard.board import Board
 from lightning_zoo.dashboard.charts import Chart, Styles
@@ -33,6 +33,7 @@ def page(title: str, arms: Sequence[Arm], boards: Sequence[Board], *, faces: boo
         styles=styles,
         scope=scope(board, arms),
         cautions=list(cautions(board, arms)),
+        meaning=meaning(board),
         answers=answers(board),
         charts=charts,
         confusions=list(details.confusions(board)),

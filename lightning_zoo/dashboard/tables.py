@@ -55,6 +55,8 @@ def results(boards: Sequence[Board]) -> pd.DataFrame:
 def _about(row: Row, board: Board) -> dict[str, object]:
     group = next((group for group in board.groups if row in group.ranked), None)
 
+    people = min((board.exam.scored(own)["subject"].nunique() for own in row.passes if board.exam), default=0)
+
     def p_against(others: Sequence[Row]) -> float | None:
         return group.differences.get((row, others[0]), Estimate()).p if group else None
 
@@ -67,7 +69,7 @@ def _about(row: Row, board: Board) -> dict[str, object]:
         "rank": row.rank,
         "ranked_by": board.metric,
         "scored_by": board.exam.level.scored_by if board.exam else "",
-        "people": len(board.exam.groups) if board.exam and row.scores else None,
+        "people": people if row.scores else None,
         "synthetic": any(run.synthetic for own in board.arms if own.arm for run in own.arm.runs),
         "runs": len(row.arm.runs) if row.arm else None,
         "training_seconds": row.arm.training_seconds if row.arm else None,

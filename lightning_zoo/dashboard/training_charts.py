@@ -91,5 +91,5 @@ def sweeps(board: Board, styles: Styles) -> Chart:
 
 def _test_score(candidate: Arm, exam: Exam, metric: str) -> Estimate:
     """A value that changes the test's labels has no place on the arm's curve."""
-    replicates = exam.replicates(candidate.tables[exam.level.name]) if exam.sat_by(candidate) else {}
-    return exam.estimate(metric, replicates[metric]) if metric in replicates else Estimate()
+    found = exam.resampled(candidate.tables[exam.level.name] if exam.sat_by(candidate) else [])
+    return exam.estimate(metric, found) if metric in found.replicates else Estimate()

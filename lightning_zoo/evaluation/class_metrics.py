@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lightning_zoo.evaluation.metrics import ScoreArrays, Scores
+from lightning_zoo.evaluation.metrics import ScoreArrays, Scores, defined
 
 CLASS_SCORES = ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "f1")
 UNIT_SCORES = ("auc", "eer")
@@ -47,31 +47,65 @@ def _ranking_scores(positive: np.ndarray, scores: np.ndarray) -> Scores:
 def class_scores(table: pd.DataFrame, classes: Sequence[float], prefix: str = "") -> Scores:
     """With more than two classes, all but the accuracies are means over each class against the rest."""
     rows = table.dropna(subset=["label", f"{prefix}prediction"])
-    return _class_scores(_class_array(rows, classes, prefix), classes)
+    found = left_out_class_scores(rows, classes, np.zeros(len(rows), int), prefix=prefix)
+    return {name: defined(values[0]) for name, values in found.items()}
 
 
-def _class_array(rows: pd.DataFrame, classes: Sequence[float], prefix: str = "") -> np.ndarray:
-    columns = [prefix + column for column in ("prediction", *score_columns(classes).values())]
-    return rows[["label", *columns]].to_numpy(float)
+@np.errstate(divide="ignore", invalid="ignore")
+def left_out_class_scores(
+    table: pd.DataFrame, classes: Sequence[float], groups: np.ndarray, folds: np.ndarray | int = 0, prefix: str = ""
+) -> ScoreArrays:
+    """Each score of all rows, and then without each group in turn. AUC compares only rows of equal `folds`."""
 
+    def total(values: np.ndarray) -> np.ndarray:
+        return values.sum() - np.append(0, np.bincount(groups, values))
 
-def _class_scores(rows: np.ndarray, classes: Sequence[float]) -> Scores:
-    labels, predictions, *outputs = rows.T
+    def share(hits: np.ndarray, among: np.ndarray) -> np.ndarray:
+        return total(hits & among) / total(among)
+
+    def area(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        if np.isnan(scores).any():
+            return total(positive) * np.nan
+        cells = np.zeros_like(groups) + folds
+        # Each pair is counted at both of its rows. A group takes both counts with it, unless both rows are its own.
+        counts, inner = (_pairs(positive, scores, own) for own in (cells, cells * (groups.max(initial=0) + 1) + groups))
+        right, pairs = (total(a - b / 2) - (a - b).sum() / 2 for a, b in zip(counts, inner, strict=True))
+        return right / pairs
+
+    labels, predictions = (table[name].to_numpy(float) for name in ("label", f"{prefix}prediction"))
     each = []
-    for label, output in zip(score_columns(classes), outputs, strict=True):
+    for label, column in score_columns(classes).items():
         positive, called = labels == label, predictions == label
+        f1 = 2 * total(positive & called) / (total(positive) + total(called))
         each.append(
             {
-                "auc": auc(positive, output),
-                "sensitivity": _mean(called[positive]),
-                "specificity": _mean(~called[~positive]),
-                "f1": 2 * (positive & called).sum() / (positive.sum() + called.sum()) if positive.any() else None,
+                "auc": area(positive, table[prefix + column].to_numpy(float)),
+                "sensitivity": share(called, positive),
+                "specificity": share(~called, ~positive),
+                "f1": np.where(total(positive) > 0, f1, np.nan),
             }
         )
-    scores = {name: _mean([own[name] for own in each]) for name in each[0]}
-    scores["accuracy"] = _mean(labels == predictions)
-    scores["balanced_accuracy"] = _mean([_mean(predictions[labels == label] == label) for label in np.unique(labels)])
+    scores = {name: _mean_of_defined([own[name] for own in each]) for name in each[0]}
+    right = labels == predictions
+    scores["accuracy"] = share(right, np.ones_like(right))
+    scores["balanced_accuracy"] = _mean_of_defined([share(right, labels == own) for own in np.union1d(labels, classes)])
     return {name: scores[name] for name in CLASS_SCORES}
+
+
+def _pairs(positive: np.ndarray, scores: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """(2, rows): of a row's pairs with the other class in its cell, those in order (a tie is half), and all."""
+    start = cells * len(scores)
+    places = start + np.searchsorted(np.sort(scores), scores)
+    counts = np.zeros((2, len(scores)))
+    for own, sign in ((positive, 1), (~positive, -1)):
+        ends = np.array([start, places, places + 1, start + len(scores)])[:, own]
+        first, below, not_above, last = np.searchsorted(np.sort(places[~own]), ends)
+        counts[:, own] = (last - first + sign * (below - first - (last - not_above))) / 2, last - first
+    return counts
+
+
+def _mean_of_defined(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    return np.nansum(arrays, axis=0) / np.isfinite(arrays).sum(axis=0)
 
 
 def unit_scores(table: pd.DataFrame) -> dict[str, Any]:
@@ -84,14 +118,8 @@ def unit_scores(table: pd.DataFrame) -> dict[str, Any]:
     return {"pooled": {name: _mean([own[name] for own in units.values()]) for name in UNIT_SCORES}, "units": units}
 
 
-def left_out_class_scores(table: pd.DataFrame, classes: Sequence[float], groups: np.ndarray) -> ScoreArrays:
-    """Each score of all rows, and then without each group in turn."""
-    rows = _class_array(table, classes)
-    return _left_out(lambda kept: _class_scores(rows[kept], classes), groups, groups.max() + 1)
-
-
 def left_out_unit_scores(table: pd.DataFrame, groups: np.ndarray) -> ScoreArrays:
-    """Likewise for the means over units, and for each unit under names such as `AU12/auc`."""
+    """As `left_out_class_scores`: the means over units, and each unit under names such as `AU12/auc`."""
 
     def of_unit(rows: np.ndarray) -> ScoreArrays:
         rows = rows[np.argsort(scores[rows])]  # once, which makes every later sort linear
@@ -108,6 +136,6 @@ def _left_out(score: Callable[[np.ndarray], Scores], groups: np.ndarray, count: 
     return {name: np.array([own[name] for own in found], float) for name in found[0]}
 
 
-def _mean(values: Any) -> float | None:
-    defined = values if isinstance(values, np.ndarray) else [value for value in values if value is not None]
-    return float(np.mean(defined)) if len(defined) else None
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None

@@ -53,9 +53,10 @@ def scores_from(sums: ScoreArrays) -> ScoreArrays:
 
     # Shrout and Fleiss's ICC(3,1) forgives a constant offset, and their ICC(1,1) does not.
     between, within = (xx + yy + 2 * xy) / (n - 1), sums["squared_error"] / n
+    # Labels that never change leave nothing to agree on. Predictions that never change only fail to agree.
     return correlation | {
-        "icc31": 2 * xy / (xx + yy),
-        "icc11": (between - within) / (between + within),
+        "icc31": np.where(xx > 0, 2 * xy / (xx + yy), np.nan),
+        "icc11": np.where(xx > 0, (between - within) / (between + within), np.nan),
         "mae": sums["errors"].sum(axis=1) / n,
         "macro_mae": mean_over_levels(sums["errors"]),
         "accuracy": sums["hits"].sum(axis=1) / n,

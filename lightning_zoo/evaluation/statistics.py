@@ -2,10 +2,13 @@
 
 Their input is a score's `replicates`: its value on everyone, and then without each person in turn. With the 5 to 25
 people of a clinical corpus, this with Student's t holds its level where the percentile bootstrap does not.
+
+Cross-validation also gives the `folds` of those people. Everyone then trains the others' models, which adds variance
+that leaving out test rows does not show.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,11 +16,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import binom, stdtr, stdtrit
 
-from lightning_zoo.evaluation.metrics import ROUNDING, defined
+from lightning_zoo.evaluation.metrics import ROUNDING, ScoreArrays, defined
 
 ALPHA = 0.05
 # More people than this are left out in groups, so that time grows only with the number of rows.
 MOST_GROUPS = 100
+# Training multiplies the variance by at least this, which is Nadeau and Bengio's factor for five folds. A blind model
+# doubles it however many folds there are, since two people each train the model that tests the other.
+TRAINING_FACTOR = 2.25
+ERROR_TRAINING_FACTOR = 1.75  # their replicates hold a part of it already
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,11 @@ class Measure:
     lower_is_better: bool = False
     by_level: bool = False  # a rare level or class counts as much as a common one
     separates: bool = False  # it is perfect only if every case is told from every control
+
+    @property
+    def has_chance_level(self) -> bool:
+        """A constant scores what any blind method does."""
+        return self.shape == "correlation" or self.separates
 
 
 MEASURES = {
@@ -53,8 +65,58 @@ class Estimate:
     p: float | None = None  # of a difference, against none
 
 
-def resampling_groups(people: Iterable[str]) -> dict[str, int]:
-    return {name: number % MOST_GROUPS for number, name in enumerate(sorted(people))}
+@dataclass(frozen=True)
+class Resampled:
+    """One method's scores, by name."""
+
+    replicates: ScoreArrays = field(default_factory=dict)
+    biases: dict[str, float] = field(default_factory=dict)  # how far cross-validation may have lowered a score
+
+    @classmethod
+    def mean(cls, passes: Sequence["Resampled"]) -> "Resampled":
+        replicates, biases = {}, {}
+        for name in dict.fromkeys(name for own in passes for name in own.replicates):
+            having = [own for own in passes if name in own.replicates]
+            replicates[name] = np.mean([own.replicates[name] for own in having], axis=0)
+            biases[name] = sum(own.biases.get(name, 0) for own in having) / len(having)
+        return cls(replicates, biases)
+
+    def estimate(self, name: str, people: float, folds: np.ndarray | None = None) -> Estimate:
+        """`name` may have an action unit in front, as in `AU12/auc`."""
+        measure = MEASURES[name.rpartition("/")[2]]
+        found = interval(self.replicates[name], measure, people, folds, self.biases.get(name, 0))
+        if folds is None or not name.startswith("icc") or found.high is None or found.value is None:
+            return found
+        # Where training was unlucky, predictions shrink, and with them both ICC and its spread. PCC's spread does not.
+        pcc = interval(self.replicates["pcc"], measure, people, folds)
+        if pcc.high is None or pcc.value is None:
+            return found
+        start = _fisher(found.value + self.biases.get(name, 0))
+        return replace(found, high=max(found.high, float(np.tanh(start + _fisher(pcc.high) - _fisher(pcc.value)))))
+
+    def lead(
+        self, other: "Resampled", name: str, people: float, folds: np.ndarray | None = None, *, constant: bool = False
+    ) -> Estimate:
+        """How much better this method is than the other, which may be a `constant`."""
+        measure = MEASURES[name]
+        sign = -1 if measure.lower_is_better else 1
+        # A constant has no correlation, so beating it means correlating at all.
+        theirs = np.zeros(1) if constant and name == "pcc" else other.replicates[name]
+        biases = self.biases.get(name, 0), other.biases.get(name, 0)
+        found = difference(sign * self.replicates[name], sign * theirs, measure, people, folds, biases)
+        if folds is None or not (constant and measure.has_chance_level) or found.p is None or found.value is None:
+            return found
+        # A cross-validated score below chance is no finding, so this test has one side.
+        return replace(found, p=found.p / 2 if found.value > ROUNDING else 1 - found.p / 2)
+
+
+def resampling_groups(folds: Mapping[str, int]) -> dict[str, int]:
+    """Each person's group, given their fold. A group stays within one fold, unless there are more folds than groups."""
+    own = pd.Series(folds, dtype=int).sort_index()
+    if len(own) <= MOST_GROUPS:
+        return {str(name): number for number, name in enumerate(own.index)}
+    places = own.groupby(own).cumcount() % max(1, MOST_GROUPS // own.nunique())
+    return dict(zip(own.index, pd.factorize(places * MOST_GROUPS + own % MOST_GROUPS)[0].tolist(), strict=True))
 
 
 def people_per_level(people: ArrayLike, levels: ArrayLike) -> float:
@@ -63,45 +125,58 @@ def people_per_level(people: ArrayLike, levels: ArrayLike) -> float:
     return float(1 / (1 / counts).mean())
 
 
-def interval(replicates: np.ndarray, measure: Measure, people: float) -> Estimate:
+def interval(
+    replicates: np.ndarray, measure: Measure, people: float, folds: np.ndarray | None = None, bias: float = 0
+) -> Estimate:
     """A 95 % interval within the score's range. There is none if the score is undefined without some one person."""
     value = replicates[0]
     if not _can_resample(replicates):
         return Estimate(defined(value))
     if measure.shape == "correlation":
-        replicates = np.arctanh(np.clip(replicates, ROUNDING - 1, 1 - ROUNDING))
-    error, freedom = _standard_error(replicates, people)
+        replicates = _fisher(replicates)
+    error, freedom = _standard_error(replicates, measure, people, folds)
     t = stdtrit(freedom, 1 - ALPHA / 2)
     sides = np.array([-1, 1])
     if measure.shape == "share" and min(value, 1 - value) < ROUNDING:
         # Nobody was wrong (or right), which shows no spread and yet proves little. Clopper and Pearson's bound.
-        bound = (ALPHA / 2) ** (1 / _coin_flips(measure, people))
+        bound = (ALPHA / 2) ** (1 / _coin_flips(measure, people, folds))
         ends = np.array([bound, 1] if value > 0.5 else [0, 1 - bound])
     elif not error:
         ends = np.array([value, value])
     elif measure.shape == "correlation":
-        ends = np.tanh(replicates[0] + sides * t * error)
+        ends = np.tanh(_fisher(value + np.array([0, bias])) + sides * t * error)
     elif measure.shape == "error":
         ends = value * np.exp(sides * t * error / value)
     else:
         # Wilson's interval, for as many independent trials as would give this error.
         pull = (t * error) ** 2 / (value * (1 - value))
         ends = (value + pull / 2 + sides * np.sqrt((t * error) ** 2 + pull**2 / 4)) / (1 + pull)
+    if measure.shape == "share":
+        ends[1] = min(1, ends[1] + bias)
     return Estimate(float(value), float(ends[0]), float(ends[1]))
 
 
-def difference(ours: np.ndarray, theirs: np.ndarray, measure: Measure, people: float) -> Estimate:
+def difference(
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    measure: Measure,
+    people: float,
+    folds: np.ndarray | None = None,
+    biases: tuple[float, float] = (0, 0),
+) -> Estimate:
     """The paired difference of two scores of the same people, with its 95 % interval and two-sided p."""
     replicates = ours - theirs
     value = float(replicates[0])
     if not _can_resample(replicates):
         return Estimate(defined(value))
-    error, freedom = _standard_error(replicates, people)
+    error, freedom = _standard_error(replicates, measure, people, folds)
+    least, most = value - biases[1], value + biases[0]
+    sure = max(least, -most, 0)  # the part of the difference that bias cannot have made
     if not error:
         # Everyone differs alike, so all that can be said is what the sign test says.
-        return Estimate(value, p=min(1, 2 ** (1 - _coin_flips(measure, people))) if abs(value) > ROUNDING else 1)
+        return Estimate(value, p=min(1, 2 ** (1 - _coin_flips(measure, people, folds))) if sure > ROUNDING else 1)
     reach = float(stdtrit(freedom, 1 - ALPHA / 2) * error)
-    return Estimate(value, value - reach, value + reach, float(2 * stdtr(freedom, -abs(value) / error)))
+    return Estimate(value, least - reach, most + reach, float(2 * stdtr(freedom, -sure / error)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -111,22 +186,35 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(rising, 1)[np.argsort(order)].tolist()
 
 
-def _coin_flips(measure: Measure, people: float) -> float:
+def _fisher(correlation: ArrayLike) -> np.ndarray:
+    return np.arctanh(np.clip(np.asarray(correlation), ROUNDING - 1, 1 - ROUNDING))
+
+
+def _coin_flips(measure: Measure, people: float, folds: np.ndarray | None) -> float:
     """How many heads in a row are as unlikely as a unanimous result by luck."""
     people = min(people, MOST_GROUPS)
-    return float(np.log2(binom(2 * people, people))) if measure.separates else people
+    flips = np.log2(binom(2 * people, people)) if measure.separates else people
+    return float(flips if folds is None else flips / np.sqrt(TRAINING_FACTOR))
 
 
 def _can_resample(replicates: np.ndarray) -> bool:
     return len(replicates) > 2 and bool(np.isfinite(replicates).all())
 
 
-def _standard_error(replicates: np.ndarray, people: float) -> tuple[float, float]:
+def _standard_error(
+    replicates: np.ndarray, measure: Measure, people: float, folds: np.ndarray | None
+) -> tuple[float, float]:
     """With its degrees of freedom, which Satterthwaite's rule lowers when a few people cause most of the spread."""
     n = len(replicates) - 1
-    squares = (replicates[1:] - replicates[1:].mean()) ** 2
-    error = float(np.sqrt(squares.sum() * (n - 1) / n))
-    if error < ROUNDING:
+    deviations = replicates[1:] - replicates[1:].mean()
+    squares = deviations**2
+    variance = squares.sum() * (n - 1) / n
+    if variance < ROUNDING**2:
         return 0, 1
+    if folds is not None:
+        # Where some folds' training went better than others', the folds differ by more than their people explain.
+        totals = np.bincount(folds, deviations) * (n - 1) / n
+        factor = ERROR_TRAINING_FACTOR if measure.shape == "error" else TRAINING_FACTOR
+        variance = max(variance * factor, variance + len(totals) * totals.var(ddof=1))
     unsteadiness = (squares**2).sum() / squares.sum() ** 2 - (n - 3) / (n * (n - 1))
-    return error, max(1, min(n - 1, people - 1, 2 / unsteadiness))
+    return float(np.sqrt(variance)), max(1, min(n - 1, people - 1, 2 / unsteadiness))

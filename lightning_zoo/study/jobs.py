@@ -12,7 +12,7 @@ from lightning_zoo.runs.folder import FORMAT, RunFolder, read_recipe, write_json
 from lightning_zoo.runs.loggers import lasting_id
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
-from lightning_zoo.study.passes import Trial
+from lightning_zoo.study.passes import Trial, ignored_split
 from lightning_zoo.study.worker import RECIPE
 from zoo_data.files import digest
 
@@ -57,6 +57,7 @@ class Study:
 
     def __init__(self, name: str, out: Path, arms: list[Arm], trials: list[Trial]) -> None:
         self.name, self.out = name, out
+        self.ignored_split = ignored_split(arms, trials)
         variants = [variant for arm in arms for variant in arm.variants]
         self.inputs = {variant: inputs_identity(variant.recipe, variant.settings) for variant in variants}
         self.rivals = {(arm.name, t): [Job(arm, v, t) for v in arm.variants] for t in trials for arm in arms}
@@ -73,7 +74,8 @@ class Study:
         """Take in the jobs that have ended, and write the index."""
         self._place_all()
         runs = [self._entry(job, job is best) for own in self.rivals.values() for best in [_best(own)] for job in own]
-        write_json(self.out / INDEX, {"format": FORMAT, "name": self.name, "runs": runs})
+        about = {"format": FORMAT, "name": self.name, "ignored_split": self.ignored_split}
+        write_json(self.out / INDEX, about | {"runs": runs})
 
     def _place_all(self) -> None:
         while sum(self._place(job) for job in self.jobs if job.status == "waiting" and not job.folder):

@@ -49,6 +49,15 @@ def make_trials(design: Design, arms: list[Arm]) -> list[Trial]:
     ]
 
 
+def ignored_split(arms: list[Arm], trials: list[Trial]) -> int | None:
+    """If the trials overrule the corpus's own split: how many of its test people train or validate."""
+    recordings = arms[0].variants[0].recipe.datamodule.describe_target().recordings
+    held_out = {recording.subject for recording in recordings if recording.split == "test"}
+    learnt_from = held_out & {name for trial in trials for name in trial.split["train"] + trial.split["val"]}
+    in_folds = any(trial.fold for trial in trials) and any(recording.split for recording in recordings)
+    return len(learnt_from) if learnt_from or in_folds else None
+
+
 def _require_agreement(arms: list[Arm]) -> None:
     """Or the folds would depend on the list of arms, or the report would refuse them once all had trained."""
     first: dict[str, Any] = {}

@@ -6,7 +6,8 @@ import yaml
 
 from lightning_zoo.registry import FEATURES
 from zoo.comparing import EIGENIMAGE, WSDAOR, compare, finished, jobs, read_json, study_file
-from zoo.studies import edit, metrics, table
+from zoo.pages import words
+from zoo.studies import edit, lightning, metrics, table
 
 NAMES = ["007", "Smith, J. 李", "${oc.env:HOME}", "1e3", "null", "\\${x}"]
 
@@ -25,6 +26,10 @@ def test_arms_share_their_folds_and_any_name_reaches_the_job_as_text(own_ward, t
     assert sorted(name for split in ours for name in split["test"]) == sorted(NAMES)
     assert {job["status"] for job in jobs(out)} == {"finished"}
     assert "eigenimage has no --model.lr" in outcome.out
+    ignored = "ignores the corpus's own split, and trains or validates on 2 of its test people"
+    assert ignored in " ".join(outcome.out.partition("Tested on")[0].split())
+    assert lightning("report", out, "--out", tmp_path / "later").status == 0
+    assert ignored in words(tmp_path / "later") and ignored in (out / "results.md").read_text(encoding="utf-8")
     assert "lr: 0.01\n" in (jobs(out, "wsdaor")[0]["folder"] / "config.yaml").read_text(encoding="utf-8")
     assert "[1/4]" in outcome.err and " left." in outcome.err
 
@@ -55,6 +60,7 @@ def test_validation_picks_in_a_sweep_and_another_arm_starts_from_that_run(ward, 
     assert config["model"]["init_args"]["init_from"] == str(picked)
     assert metrics(picked)["source"] and not metrics(tuned["folder"])["source"]
     assert read_json(picked / "split.json")["test"] == ["w4", "w5"]  # the manifest's own split
+    assert "own split" not in words(out)
 
     before = finished(out)
     (picked / "checkpoints/best.ckpt").write_bytes((other / "checkpoints/best.ckpt").read_bytes())

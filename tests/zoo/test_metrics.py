@@ -52,6 +52,15 @@ def test_constants_that_floats_cannot_hold_exactly_are_still_constant():
     assert found["icc31"] is None
 
 
+def test_a_person_whose_labels_never_change_has_no_icc_but_a_constant_has_one():
+    rows = pd.DataFrame({"subject": list("aaabbb"), "label": [0, 0, 0, 0, 1, 2], "prediction": [0, 0.1, 0, 0, 1, 2]})
+    summary = summarise(rows, SIX)
+    for name in ("icc31", "icc11"):
+        assert summary["subjects"]["a"][name] is None
+        assert (summary["subject_mean"][name], summary["undefined_subjects"][name]) == (1, 1)
+    assert summarise(rows.assign(prediction=0), SIX)["pooled"]["icc31"] == 0
+
+
 def test_pooled_scores_differ_from_subject_means_and_skip_unknown_rows():
     rows = pd.DataFrame(
         {"subject": list("aaaabb"), "label": [0, 1, 2, np.nan, 4, 5], "prediction": [1, 2, 3, 5, 0, np.nan]}

@@ -61,10 +61,48 @@ def test_a_lead_that_one_person_hides_is_counted_person_by_person(tmp_path):
             )
         }
 
-    rows_of(study(tmp_path / "study", {"steady": off_by(0.1, 0.1), "brittle": off_by(0.11, 4)}), metric="mae")
+    arms = {"steady": off_by(0.1, 0.1), "brittle": off_by(0.11, 4)}
+    rows_of(study(tmp_path / "study", arms, folds=1), metric="mae")
     count, p = len(PEOPLE), p_value(3 * binomtest(len(PEOPLE), len(PEOPLE)).pvalue)
     assert "leads, but not clearly" in words("out")
-    assert f"lower than that of brittle for {count} of {count} people (sign test, {p})" in words("out")
+    assert f"steady has a lower MAE than brittle for {count} of {count} people (sign test, {p})" in words("out")
+    rows = rows_of(study(tmp_path / "folds", arms | {"brittle": off_by(0.05, 4)}), metric="mae")
+    assert rows.loc["steady", "rank"] == 1
+    assert f"brittle has a lower MAE than steady for {count - 1} of {count} people." in words("out")
+
+
+def test_beating_the_constant_names_the_measure_and_an_error_that_is_no_better(tmp_path):
+    rows_of(intensity_run(tmp_path / "close"))
+    assert "beats the baseline on ICC(3,1) " in words("out") and "Its MAE" not in words("out")
+    rows_of(intensity_run(tmp_path / "high", change=lambda rows: rows.assign(prediction=rows["label"] + 2)))
+    assert "beats the baseline on ICC(3,1), but not on MAE" in words("out")
+    assert "Its MAE is no better than that of always saying 0 (2.00 against" in words("out")
+
+
+def test_the_header_and_captions_count_what_was_scored(tmp_path):
+    def hide(rows):
+        return rows.assign(prediction=rows["prediction"].mask((rows["frame"] < 10) | (rows["subject"] == "p0")))
+
+    assert rows_of(intensity_run(tmp_path / "shy", change=hide)).loc["shy", "people"] == 11
+    for name in ("report.html", "results.md", "results.tex"):
+        text = (tmp_path / "out" / name).read_text(encoding="utf-8").replace("\\%", "%")
+        assert "11 of 12 unseen people" in text and "660 of 960 labelled frames (31 % had no score)" in text
+    rows_of(tmp_path / "shy", intensity_run(tmp_path / "bold"))
+    assert "660 to 960 of 960 labelled frames (up to 31 % had no score)" in words("out")
+
+
+def test_a_pain_free_person_has_no_dot_for_icc(tmp_path):
+    rows_of(intensity_run(tmp_path / "run", change=lambda t: t.assign(label=t["label"] * (t["subject"] != "p3"))))
+    dots = figures("out")["Scores by person"][0]["data"][0]
+    assert [name for name, score in zip(dots["x"], dots["y"], strict=True) if score is None] == ["p3"]
+
+
+def test_a_folds_own_offset_does_not_change_auc(tmp_path):
+    folder = study(tmp_path / "study", {"arm": {"noise": 0.1}}, folds=3, make=class_run)
+    path = folder / "runs/arm0-0/fold0-seed0/subjects.csv"
+    pd.read_csv(path).eval("score = score + 10").to_csv(path, index=False)
+    assert rows_of(folder).loc["arm", "auc"] == pytest.approx(1)
+    assert "AUC compares people of the same fold" in words("out")
 
 
 def test_more_frames_folds_or_seeds_of_the_same_people_prove_no_more(tmp_path):
@@ -72,11 +110,13 @@ def test_more_frames_folds_or_seeds_of_the_same_people_prove_no_more(tmp_path):
         return table.assign(prediction=table["label"] + table["subject"].str[1:].astype(int) / 10)
 
     arms = {"arm": {"change": steady}}
-    few = rows_of(study(tmp_path / "few", arms))
-    many = rows_of(study(tmp_path / "many", {"arm": arms["arm"] | {"frames": 200}}, folds=4, seeds=3))
+    few = rows_of(study(tmp_path / "few", arms, folds=1))
+    many = rows_of(study(tmp_path / "many", {"arm": arms["arm"] | {"frames": 200}}, folds=1, seeds=3))
     columns = ["mae", "mae_low", "mae_high"]
     assert list(many.loc["arm", columns]) == pytest.approx(list(few.loc["arm", columns]))
     assert few.loc["arm", "mae_high"] - few.loc["arm", "mae_low"] > 0.4
+    folded = rows_of(study(tmp_path / "folded", arms, folds=4))
+    assert folded.loc["arm", "mae_high"] > few.loc["arm", "mae_high"]
 
 
 def test_seeds_are_averaged_as_scores_and_not_as_an_ensemble(tmp_path):
@@ -236,6 +276,7 @@ def test_the_constant_is_one_class_for_all_folds(tmp_path):
     for fold, path in enumerate(sorted(folder.rglob("metrics.json"))):
         edit_json(path, lambda own, fold=fold: own["subjects"]["baseline"].update(value=1 - fold % 2))
     assert rows_of(folder).loc["always 1", "accuracy"] == 0.5
+    assert "Use fewer folds" in words("out")
 
 
 def test_faces_and_the_papers_tests_come_only_on_request(tmp_path):

@@ -13,6 +13,8 @@ from lightning_zoo.evaluation.class_metrics import (
 from lightning_zoo.evaluation.metrics import left_out_scores, scores
 from lightning_zoo.evaluation.statistics import MEASURES, Estimate, difference, holm, interval, resampling_groups
 from zoo import simulated_people as simulated
+from zoo import simulated_studies
+from zoo.simulated_studies import World
 
 SIX = simulated.SIX
 
@@ -37,6 +39,35 @@ def test_diagnosis_intervals_cover_and_tests_keep_their_level(people):
     rates = simulated.rates(simulated.diagnosis_trial, simulated.diagnosis_truth(), people, 120)
     assert (rates["covered"] > 0.92).all(), rates
     assert rates[["equal", "blind"]].max(axis=None) < 0.085, rates
+
+
+@pytest.mark.parametrize(
+    ("world", "name", "folds"), [(World(3, 2, balanced=True), "auc", 5), (World(4, 1, frames=12), "icc31", "loso")]
+)
+def test_cross_validated_intervals_and_tests_allow_for_training(world, name, folds):
+    found = simulated_studies.rates(world, [name], 24, folds, trials=120, seed=0).xs(name, level=1)
+    assert found.loc["one split", "blind / constant"] > 0.1
+    assert found.loc["report", ["blind / constant", "good / twin", "blind / blind twin"]].max() < 0.065
+    assert found.loc["report"].filter(like="covers").min() >= 0.93
+    assert found.loc["report", "good / constant"] > 0.8
+
+
+def test_folds_whose_training_differed_widen_an_interval():
+    errors = mean_replicates(np.repeat([0.2, 0.3, 0.9, 0.4], 15))
+    mixed, by_fold = (interval(errors, MEASURES["mae"], 60, own) for own in (np.arange(60) % 4, np.arange(60) // 15))
+    assert by_fold.high - by_fold.low > 2 * (mixed.high - mixed.low)
+
+
+def test_auc_within_folds_counts_only_their_own_pairs():
+    rng = np.random.default_rng(0)
+    who, labels = np.arange(90) % 9, rng.integers(0, 2, 90)
+    table = pd.DataFrame({"label": labels, "prediction": 0, "score": (labels + rng.normal(size=90)).round()})
+    found = left_out_class_scores(table, (0, 1), who, who % 3)["auc"]
+    for person in range(-1, 9):
+        parts = [table[(who % 3 == fold) & (who != person)] for fold in range(3)]
+        areas = [sk.roc_auc_score(own["label"], own["score"]) for own in parts]
+        pairs = [own["label"].value_counts().prod() for own in parts]
+        assert found[person + 1] == pytest.approx(np.average(areas, weights=pairs))
 
 
 def test_a_real_difference_is_found_with_ten_people():
@@ -96,4 +127,8 @@ def test_holm():
 
 
 def test_thousands_of_people_are_left_out_in_a_hundred_groups():
-    assert np.bincount(list(resampling_groups(map(str, range(5000))).values())).tolist() == [50] * 100
+    assert np.bincount(list(resampling_groups(dict.fromkeys(map(str, range(5000)), 0)).values())).tolist() == [50] * 100
+    folds = {str(number): number % 7 for number in range(5000)}
+    groups = pd.Series(resampling_groups(folds))
+    assert groups.nunique() == groups.max() + 1 == 98
+    assert (pd.Series(folds).groupby(groups).nunique() == 1).all()
