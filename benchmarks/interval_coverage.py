@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lightning_zoo.evaluation.metrics import group_sums, scores_from
+from lightning_zoo.evaluation.class_metrics import CLASS_SCORES
+from lightning_zoo.evaluation.metrics import AGREEMENTS, CORRELATIONS, group_sums, scores_from
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from zoo import simulated_people as simulated
 from zoo.simulated_studies import World, rates
 
-# The corrections were chosen on other worlds and seeds than these.
-SEED = 2
+# The corrections were chosen on other seeds than this.
+SEED = 58213
 WORLDS = {
     "classes": (
         World(features=4, signal=1.6, balanced=True, overlap=0.3),
@@ -25,7 +26,7 @@ WORLDS = {
         World(features=12, signal=1.1, frames=9, penalty=5, luck=0.4, overlap=0.7),
     ),
 }
-SCORES = {"classes": ("auc", "balanced_accuracy"), "levels": ("icc31", "pcc", "mae", "macro_mae")}
+SCORES = {"classes": CLASS_SCORES, "levels": CORRELATIONS + AGREEMENTS}
 DESIGNS = (*((folds, 1, people) for folds in (5, "loso") for people in (12, 24, 60)), (5, 3, 24))
 
 
@@ -42,13 +43,12 @@ def bootstrap_coverage(people: int, trials: int) -> pd.Series:
     return pd.DataFrame(covered).mean()
 
 
-def cross_validated(trials: int) -> None:
-    for kind, worlds in WORLDS.items():
-        for folds, repeats, people in DESIGNS:
-            found = {n: rates(own, SCORES[kind], people, folds, trials, SEED, repeats) for n, own in enumerate(worlds)}
-            table = 100 * pd.concat(found, names=["world", "intervals", "score"]).swaplevel(0, 2).sort_index()
-            print(f"\n{kind}, {people} people, --folds {folds} --repeats {repeats}, in percent")
-            print(table.round(1).to_csv(sep="\t"), flush=True)
+def cross_validated(kind: str, trials: int) -> None:
+    for folds, repeats, people in DESIGNS:
+        found = [rates(world, SCORES[kind], people, folds, trials, SEED, repeats) for world in WORLDS[kind]]
+        table = 100 * pd.concat(dict(enumerate(found)), names=["world", "intervals", "score"]).swaplevel(0, 2)
+        print(f"\n{kind}, {people} people, --folds {folds} --repeats {repeats}, in percent")
+        print(table.sort_index().round(1).to_csv(sep="\t"), flush=True)
 
 
 def single_split(trials: int) -> None:
@@ -62,10 +62,13 @@ def single_split(trials: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("design", choices=["folds", "split"])
+    parser.add_argument("design", choices=[*WORLDS, "split"])
     parser.add_argument("--trials", type=int, default=1000)
     arguments = parser.parse_args()
-    (cross_validated if arguments.design == "folds" else single_split)(arguments.trials)
+    if arguments.design == "split":
+        single_split(arguments.trials)
+    else:
+        cross_validated(arguments.design, arguments.trials)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def compare(*arguments: str | Path) -> Path:
     require_renewable(out)
     arms = make_arms(design)
     with spinner("Reading labels and checking footage"):
-        study = Study(design.name, out, arms, make_trials(design, arms))
+        study = Study(design.name, out, arms, make_trials(design, arms), design.metric)
     runner = _runner(request, study)
     preflight.check(study, here=not request.slurm)
     with exclusive(out, f"Another compare is at work in {out}. Wait for it, or choose another --out."):
@@ -51,7 +51,7 @@ def compare(*arguments: str | Path) -> Path:
             (out / name).unlink(missing_ok=True)
         study.update()
         Schedule(study, runner).run()
-        _conclude(study, design.metric)
+        _conclude(study)
     return out
 
 
@@ -61,10 +61,10 @@ def _runner(request: Request, study: Study) -> Runner:
     return LocalRunner(min(request.jobs or 1, len(study.jobs)))
 
 
-def _conclude(study: Study, metric: str | None) -> None:
+def _conclude(study: Study) -> None:
     failed = [job for job in study.jobs if job.status == "failed"]
     try:
-        results = lightning_zoo.report(study.out, out=study.out, metric=metric)
+        results = lightning_zoo.report(study.out, out=study.out)
     except InputError as error:
         if not failed:
             raise

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from scipy.special import bdtr
 
 from lightning_zoo.dashboard.arms import Arm
 from lightning_zoo.dashboard.board import Board, Group, Row, lead
@@ -124,7 +123,9 @@ def _person_by_person(leader: Row, rival: Row, tests: int, exam: Exam) -> str:
     words = f"{winner.name} has a lower MAE than {loser.name} for {max(wins, losses)} of {len(gains)} people"
     if exam.folds is not None:
         return f"{words}."  # the sign test would leave out the variance of training
-    return f"{words} (sign test, {p_value(min(1, tests * 2 * bdtr(min(wins, losses), wins + losses, 0.5)))})."
+    from scipy.stats import binomtest  # slow to import, and seldom wanted
+
+    return f"{words} (sign test, {p_value(min(1, tests * binomtest(wins, wins + losses).pvalue))})."
 
 
 def _spoken(row: Row) -> str:

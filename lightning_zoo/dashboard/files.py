@@ -8,7 +8,9 @@ from lightning_zoo.dashboard.board import Board
 from lightning_zoo.dashboard.exam import exams
 from lightning_zoo.dashboard.page import page
 from lightning_zoo.dashboard.tables import SIGNATURE
+from lightning_zoo.dashboard.text import listed
 from lightning_zoo.runs.folder import require_free, write_text
+from zoo_data.errors import InputError
 
 # What the start of each file holds if a report wrote it.
 MARKS = {
@@ -31,8 +33,15 @@ def require_renewable(out: Path, names: Sequence[str] = REPORT_FILES) -> None:
 def leaderboards(arms: Sequence[Arm], metric: str | None) -> list[Board]:
     """First the one that ranks the arms."""
     found = exams(arms)
-    board = Board(arms, next(iter(found), None), metric)
+    board = Board(arms, next(iter(found), None), metric or _chosen_metric(arms))
     return [board, *(Board(arms, exam, board.metric) for exam in found[1:])]
+
+
+def _chosen_metric(arms: Sequence[Arm]) -> str | None:
+    chosen = sorted({arm.metric for arm in arms if arm.metric})
+    if len(chosen) > 1:
+        raise InputError(f"These studies rank by different scores: {listed(chosen)}. Choose one with --metric.")
+    return next(iter(chosen), None)
 
 
 def write_run_report(folder: Path) -> None:

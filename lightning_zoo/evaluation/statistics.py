@@ -19,6 +19,7 @@ from scipy.special import binom, stdtr, stdtrit
 from lightning_zoo.evaluation.metrics import ROUNDING, ScoreArrays, defined
 
 ALPHA = 0.05
+SIDES = np.array([-1, 1])
 # More people than this are left out in groups, so that time grows only with the number of rows.
 MOST_GROUPS = 100
 # Training multiplies the variance by at least this, which is Nadeau and Bengio's factor for five folds. A blind model
@@ -34,17 +35,18 @@ class Measure:
     lower_is_better: bool = False
     by_level: bool = False  # a rare level or class counts as much as a common one
     separates: bool = False  # it is perfect only if every case is told from every control
+    absolute: bool = False  # a correlation that an offset lowers
 
     @property
     def has_chance_level(self) -> bool:
         """A constant scores what any blind method does."""
-        return self.shape == "correlation" or self.separates
+        return (self.shape == "correlation" and not self.absolute) or self.separates
 
 
 MEASURES = {
     "pcc": Measure("PCC", "correlation"),
     "icc31": Measure("ICC(3,1)", "correlation"),
-    "icc11": Measure("ICC(1,1)", "correlation"),
+    "icc11": Measure("ICC(1,1)", "correlation", absolute=True),
     "mae": Measure("MAE", "error", lower_is_better=True),
     "macro_mae": Measure("macro-MAE", "error", lower_is_better=True, by_level=True),
     "auc": Measure("AUC", "share", by_level=True, separates=True),
@@ -135,24 +137,15 @@ def interval(
     if measure.shape == "correlation":
         replicates = _fisher(replicates)
     error, freedom = _standard_error(replicates, measure, people, folds)
-    t = stdtrit(freedom, 1 - ALPHA / 2)
-    sides = np.array([-1, 1])
-    if measure.shape == "share" and min(value, 1 - value) < ROUNDING:
-        # Nobody was wrong (or right), which shows no spread and yet proves little. Clopper and Pearson's bound.
-        bound = (ALPHA / 2) ** (1 / _coin_flips(measure, people, folds))
-        ends = np.array([bound, 1] if value > 0.5 else [0, 1 - bound])
+    reach = stdtrit(freedom, 1 - ALPHA / 2) * error
+    if measure.shape == "share":
+        ends = np.minimum(_share_interval(value, reach, measure, people, folds) + np.array([0, bias]), 1)
     elif not error:
         ends = np.array([value, value])
     elif measure.shape == "correlation":
-        ends = np.tanh(_fisher(value + np.array([0, bias])) + sides * t * error)
-    elif measure.shape == "error":
-        ends = value * np.exp(sides * t * error / value)
+        ends = np.tanh(_fisher(value + np.array([0, bias])) + SIDES * reach)
     else:
-        # Wilson's interval, for as many independent trials as would give this error.
-        pull = (t * error) ** 2 / (value * (1 - value))
-        ends = (value + pull / 2 + sides * np.sqrt((t * error) ** 2 + pull**2 / 4)) / (1 + pull)
-    if measure.shape == "share":
-        ends[1] = min(1, ends[1] + bias)
+        ends = value * np.exp(SIDES * reach / value)
     return Estimate(float(value), float(ends[0]), float(ends[1]))
 
 
@@ -184,6 +177,20 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     rising = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(rising, 1)[np.argsort(order)].tolist()
+
+
+def _share_interval(
+    value: float, reach: float, measure: Measure, people: float, folds: np.ndarray | None
+) -> np.ndarray:
+    """Wilson's interval, for as many independent trials as would reach this far."""
+    # Other training could tip all of a model's answers at once, so in folds a person is at most one trial.
+    least = 0 if folds is None else stdtrit(max(people - 1, 1), 1 - ALPHA / 2) ** 2 / people
+    if min(value, 1 - value) < ROUNDING:
+        # Nobody was wrong (or right), which shows no spread and yet proves little. Clopper and Pearson's bound.
+        bound = min((ALPHA / 2) ** (1 / _coin_flips(measure, people, folds)), 1 / (1 + least))
+        return np.array([bound, 1] if value > 0.5 else [0, 1 - bound])
+    pull = max(reach**2 / (value * (1 - value)), least)
+    return (value + pull / 2 + SIDES * np.sqrt(pull * value * (1 - value) + pull**2 / 4)) / (1 + pull)
 
 
 def _fisher(correlation: ArrayLike) -> np.ndarray:

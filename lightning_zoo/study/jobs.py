@@ -55,8 +55,8 @@ class Study:
     """A run's folder ends in a digest of all that its result depends on. So a change makes a new folder beside the
     old one, and a job whose digest is there already is not run again, whatever its arm is called now."""
 
-    def __init__(self, name: str, out: Path, arms: list[Arm], trials: list[Trial]) -> None:
-        self.name, self.out = name, out
+    def __init__(self, name: str, out: Path, arms: list[Arm], trials: list[Trial], metric: str | None) -> None:
+        self.name, self.out, self.metric = name, out, metric
         self.ignored_split = ignored_split(arms, trials)
         variants = [variant for arm in arms for variant in arm.variants]
         self.inputs = {variant: inputs_identity(variant.recipe, variant.settings) for variant in variants}
@@ -74,7 +74,7 @@ class Study:
         """Take in the jobs that have ended, and write the index."""
         self._place_all()
         runs = [self._entry(job, job is best) for own in self.rivals.values() for best in [_best(own)] for job in own]
-        about = {"format": FORMAT, "name": self.name, "ignored_split": self.ignored_split}
+        about = {"format": FORMAT, "name": self.name, "metric": self.metric, "ignored_split": self.ignored_split}
         write_json(self.out / INDEX, about | {"runs": runs})
 
     def _place_all(self) -> None:

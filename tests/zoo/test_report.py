@@ -12,6 +12,7 @@ from lightning_zoo.dashboard.text import p_value
 from zoo.made_runs import PEOPLE, class_run, edit_json, intensity_run, study, unit_run
 from zoo.pages import figures, words
 from zoo.studies import lightning, metrics
+from zoo_data.errors import InputError
 
 
 def rows_of(*folders, **options):
@@ -89,6 +90,15 @@ def test_the_header_and_captions_count_what_was_scored(tmp_path):
         assert "11 of 12 unseen people" in text and "660 of 960 labelled frames (31 % had no score)" in text
     rows_of(tmp_path / "shy", intensity_run(tmp_path / "bold"))
     assert "660 to 960 of 960 labelled frames (up to 31 % had no score)" in words("out")
+
+
+def test_a_study_is_ranked_by_its_own_metric_unless_another_is_asked_for(tmp_path):
+    for name in ("mae", "pcc"):
+        edit_json(study(tmp_path / name, {name: {}}) / "study.json", lambda own, name=name: own.update(metric=name))
+    assert set(rows_of("mae")["ranked_by"]) == {"mae"}
+    assert set(rows_of("mae", "pcc", metric="icc11")["ranked_by"]) == {"icc11"}
+    with pytest.raises(InputError, match="different scores: mae and pcc. Choose one with --metric"):
+        rows_of("mae", "pcc")
 
 
 def test_a_pain_free_person_has_no_dot_for_icc(tmp_path):

@@ -58,6 +58,12 @@ def test_folds_whose_training_differed_widen_an_interval():
     assert by_fold.high - by_fold.low > 2 * (mixed.high - mixed.low)
 
 
+@pytest.mark.parametrize("value", [0.5, 1])
+def test_a_cross_validated_share_that_shows_no_spread_still_gets_a_wide_interval(value):
+    found = interval(np.full(13, value), MEASURES["balanced_accuracy"], 6, np.arange(12) % 5)
+    assert found.low < 0.5 and found.high > 0.8
+
+
 def test_auc_within_folds_counts_only_their_own_pairs():
     rng = np.random.default_rng(0)
     who, labels = np.arange(90) % 9, rng.integers(0, 2, 90)

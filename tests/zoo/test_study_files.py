@@ -62,7 +62,8 @@ def test_the_study_runs(study, out):
     results = pd.read_csv(out / "results.csv").set_index("arm")
     assert set(results.loc[[job["arm"] for job in runs], "status"]) == {"finished"}
     if "metric" in design:
-        assert set(results["ranked_by"]) == {design["metric"]}
+        assert lightning("report", out, "--out", "later").status == 0
+        assert set(results["ranked_by"]) == set(pd.read_csv("later/results.csv")["ranked_by"]) == {design["metric"]}
     if study.stem == "wsdaor_bag_length":
         names = ["frame labels", *(f"WSDA-OR, window {length}" for length in (8, 16, 32, 64)), "no labels"]
         (curve,) = figures(out)["Curves across arms"][0]["data"]
