@@ -116,7 +116,7 @@ def exams(arms: Sequence[Arm]) -> list[Exam]:
 
 def _fold_of(arms: Sequence[Arm], level: Level, truth: pd.DataFrame) -> dict[str, int]:
     rows = pd.concat(max(arms, key=lambda arm: len(arm.passes[0])).tables[level.name])
-    return rows.groupby("subject")["fold"].first()[truth["subject"].unique()].to_dict()  # type: ignore[return-value]
+    return rows.groupby("subject")["fold"].first()[truth["subject"].unique()].to_dict()
 
 
 def _levels(arms: Sequence[Arm]) -> Sequence[Level]:

@@ -97,7 +97,7 @@ def test_a_study_is_ranked_by_its_own_metric_unless_another_is_asked_for(tmp_pat
         edit_json(study(tmp_path / name, {name: {}}) / "study.json", lambda own, name=name: own.update(metric=name))
     assert set(rows_of("mae")["ranked_by"]) == {"mae"}
     assert set(rows_of("mae", "pcc", metric="icc11")["ranked_by"]) == {"icc11"}
-    with pytest.raises(InputError, match="different scores: mae and pcc. Choose one with --metric"):
+    with pytest.raises(InputError, match="rank by different scores: mae and pcc"):
         rows_of("mae", "pcc")
 
 
