@@ -14,8 +14,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from zoo import simulated_people as simulated
 from zoo.simulated_studies import World, rates
 
-# The corrections were chosen on other seeds than this.
-SEED = 58213
+# The corrections were chosen on other seeds than these.
+SEEDS = {"classes": 90417, "levels": 58213}
 WORLDS = {
     "classes": (
         World(features=4, signal=1.6, balanced=True, overlap=0.3),
@@ -45,7 +45,7 @@ def bootstrap_coverage(people: int, trials: int) -> pd.Series:
 
 def cross_validated(kind: str, trials: int) -> None:
     for folds, repeats, people in DESIGNS:
-        found = [rates(world, SCORES[kind], people, folds, trials, SEED, repeats) for world in WORLDS[kind]]
+        found = [rates(world, SCORES[kind], people, folds, trials, SEEDS[kind], repeats) for world in WORLDS[kind]]
         table = 100 * pd.concat(dict(enumerate(found)), names=["world", "intervals", "score"]).swaplevel(0, 2)
         print(f"\n{kind}, {people} people, --folds {folds} --repeats {repeats}, in percent")
         print(table.sort_index().round(1).to_csv(sep="\t"), flush=True)

@@ -26,6 +26,7 @@ MOST_GROUPS = 100
 # doubles it however many folds there are, since two people each train the model that tests the other.
 TRAINING_FACTOR = 2.25
 ERROR_TRAINING_FACTOR = 1.75  # their replicates hold a part of it already
+AUC_LEAD_FACTOR = 1.5  # between two classifiers, the bounds on their biases cover most of it
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Measure:
     by_level: bool = False  # a rare level or class counts as much as a common one
     separates: bool = False  # it is perfect only if every case is told from every control
     absolute: bool = False  # a correlation that an offset lowers
+    training_factor: float = TRAINING_FACTOR
 
     @property
     def has_chance_level(self) -> bool:
@@ -47,8 +49,10 @@ MEASURES = {
     "pcc": Measure("PCC", "correlation"),
     "icc31": Measure("ICC(3,1)", "correlation"),
     "icc11": Measure("ICC(1,1)", "correlation", absolute=True),
-    "mae": Measure("MAE", "error", lower_is_better=True),
-    "macro_mae": Measure("macro-MAE", "error", lower_is_better=True, by_level=True),
+    "mae": Measure("MAE", "error", lower_is_better=True, training_factor=ERROR_TRAINING_FACTOR),
+    "macro_mae": Measure(
+        "macro-MAE", "error", lower_is_better=True, by_level=True, training_factor=ERROR_TRAINING_FACTOR
+    ),
     "auc": Measure("AUC", "share", by_level=True, separates=True),
     "eer": Measure("EER", "share", lower_is_better=True, by_level=True, separates=True),
     "accuracy": Measure("accuracy", "share"),
@@ -80,7 +84,8 @@ class Resampled:
         for name in dict.fromkeys(name for own in passes for name in own.replicates):
             having = [own for own in passes if name in own.replicates]
             replicates[name] = np.mean([own.replicates[name] for own in having], axis=0)
-            biases[name] = sum(own.biases.get(name, 0) for own in having) / len(having)
+            if any(name in own.biases for own in having):
+                biases[name] = sum(own.biases.get(name, 0) for own in having) / len(having)
         return cls(replicates, biases)
 
     def estimate(self, name: str, people: float, folds: np.ndarray | None = None) -> Estimate:
@@ -105,6 +110,8 @@ class Resampled:
         # A constant has no correlation, so beating it means correlating at all.
         theirs = np.zeros(1) if constant and name == "pcc" else other.replicates[name]
         biases = self.biases.get(name, 0), other.biases.get(name, 0)
+        if name == "auc" and name in self.biases and name in other.biases:
+            measure = replace(measure, training_factor=AUC_LEAD_FACTOR)
         found = difference(sign * self.replicates[name], sign * theirs, measure, people, folds, biases)
         if folds is None or not (constant and measure.has_chance_level) or found.p is None or found.value is None:
             return found
@@ -221,7 +228,6 @@ def _standard_error(
     if folds is not None:
         # Where some folds' training went better than others', the folds differ by more than their people explain.
         totals = np.bincount(folds, deviations) * (n - 1) / n
-        factor = ERROR_TRAINING_FACTOR if measure.shape == "error" else TRAINING_FACTOR
-        variance = max(variance * factor, variance + len(totals) * totals.var(ddof=1))
+        variance = max(variance * measure.training_factor, variance + len(totals) * totals.var(ddof=1))
     unsteadiness = (squares**2).sum() / squares.sum() ** 2 - (n - 3) / (n * (n - 1))
     return float(np.sqrt(variance)), max(1, min(n - 1, people - 1, 2 / unsteadiness))
