@@ -2,6 +2,7 @@
 
 import shutil
 
+import av
 import cv2
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from data.clips import write_video
 from lightning_zoo.runs.folder import read_recipe, write_recipe
 from zoo.clinics import fit_stills, refused_stills, stills_arguments
 from zoo.studies import checkpoint, edit, fit, lightning, refusal, refused_fit, table
+from zoo_data.copies import SIGNATURE_VERSION
 from zoo_data.video import read_frames
 
 SVM, TRIPLET = "recipes/face_svm.yaml", "recipes/triplet.yaml"
@@ -80,7 +82,7 @@ class TestCopiedFootage:
 
     def test_a_damaged_summary_is_refused(self, run, ward, tmp_path):
         saved = checkpoint(run)
-        saved["lightning_zoo"]["trained_on"]["w0"][-1] = "video1:AAAA"
+        saved["lightning_zoo"]["trained_on"]["w0"][-1] = f"video{SIGNATURE_VERSION}:AAAA"
         torch.save(saved, tmp_path / "forged.ckpt")
         assert "is damaged" in refusal("test", tmp_path / "forged.ckpt", "--data.target", ward)
 
@@ -103,6 +105,24 @@ def test_real_copies_are_refused_and_other_takes_and_people_pass(real_data, tmp_
     pairs = [line for line in message.splitlines() if ", train) and " in line or ", val) and " in line]
     assert len(pairs) == 3
     assert all(any(f"({a}, train)" in line and f"({a + 6}, test)" in line for line in pairs) for a in range(3))
+
+
+@pytest.mark.usefixtures("detector_weights")
+def test_copies_of_short_calm_clips_are_refused_and_another_take_passes(real_data, tmp_path):
+    first, second, third = (real_data / f"speakers/grid_p13_{take}.mpg" for take in ("4d2e6d", "53913d", "8fec87"))
+    with av.open(first) as original, av.open("remuxed.mkv", "w") as remuxed:
+        stream = remuxed.add_stream_from_template(original.streams.video[0])
+        for packet in original.demux(video=0):
+            if packet.size:
+                packet.stream = stream
+                remuxed.mux(packet)
+    write_video("encoded.mp4", [frame.image for frame in read_frames(second)], codec_options={"crf": "28"})
+    videos = [first, second, real_data / "speakers/grid_p12_c2054a.mpg", "remuxed.mkv", "encoded.mp4", third]
+    rows = pd.DataFrame({"video": videos, "split": ["train", "train", "val", "test", "test", "test"]})
+    rows.assign(subject=rows.index, label=rows.index % 2).to_csv("manifest.csv", index=False)
+    message = refused_fit(tmp_path / "run", "--data.target", "manifest.csv")
+    assert "(0, train) and remuxed.mkv (3, test)" in message and "(1, train) and encoded.mp4 (4, test)" in message
+    assert message.count(", test)") == 2
 
 
 class TestCopiedRows:

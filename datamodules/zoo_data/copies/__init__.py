@@ -13,7 +13,7 @@ from zoo_data.copies import rows, stills, videos
 from zoo_data.files import cached_array
 from zoo_data.store import Crops
 
-SIGNATURE_VERSION = 1  # raise it with any change that alters signatures. Older summaries are then passed over.
+SIGNATURE_VERSION = 2  # raise it with any change that alters signatures. Older summaries are then passed over.
 KINDS = {f"{name}{SIGNATURE_VERSION}": kind for name, kind in {"video": videos, "still": stills, "row": rows}.items()}
 
 

@@ -19,15 +19,13 @@ def small_grey(image: np.ndarray) -> np.ndarray:
     return cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
-def spectra(pictures: np.ndarray, bits: int) -> np.ndarray:
-    """Two cosine coefficients for each bit. The edges are faded out, since they show the background."""
+def spectra(pictures: np.ndarray, count: int) -> np.ndarray:
+    """The coarsest cosine coefficients. The edges are faded out, since they show the background."""
     faded = (pictures - pictures.mean(axis=(1, 2), keepdims=True)) * np.outer(_FADE, _FADE)
-    return dctn(faded, axes=(1, 2), norm="ortho").reshape(len(pictures), -1)[:, _FREQUENCIES[: 2 * bits]]
+    return dctn(faded, axes=(1, 2), norm="ortho").reshape(len(pictures), -1)[:, _FREQUENCIES[:count]]
 
 
-def hashed(spectra: np.ndarray) -> np.ndarray:
-    """A bit says whether two coefficients have the same sign. The signs themselves would draw a sketch of the face."""
-    bits = (spectra[:, ::2] > 0) == (spectra[:, 1::2] > 0)
+def hashed(bits: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.packbits(bits, axis=1)).view("<u8")
 
 
@@ -37,23 +35,23 @@ def agreement(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
 
 
 def similar(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray], least: float) -> list[list[int]]:
-    """Our array and row, and their array and row, for hashes that agree by `least`.
+    """Our array and row, and those of its best match, for our hashes that have one of `least`. The best come first.
 
     Not all pairs are tried. Their hashes are sorted by their bytes in many orders, and each of ours is compared only
     with its two neighbours in each (Charikar 2002).
     """
     hashes, known = np.concatenate(ours), np.concatenate(theirs)
-    rng, found = np.random.default_rng(0), []
+    rng, best, matches = np.random.default_rng(0), np.zeros(len(hashes)), np.zeros(len(hashes), int)
     for _ in range(ORDERS):
         chosen = rng.permutation(8 * known.shape[1])[:8]
         asked, keys = (own.view(np.uint8).take(chosen, axis=1).view("<u8")[:, 0] for own in (hashes, known))
         order = np.argsort(keys)
         places = np.searchsorted(keys[order], asked)
         for neighbours in (order.take(places - 1, mode="clip"), order.take(places, mode="clip")):
-            close = np.flatnonzero(agreement(hashes, known[neighbours]) >= least)
-            found.append(close * len(known) + neighbours[close])
-    our_rows, their_rows = np.divmod(np.unique(np.concatenate(found)), len(known))
-    return np.column_stack([*_located(our_rows, ours), *_located(their_rows, theirs)]).tolist()
+            alike = agreement(hashes, known[neighbours])
+            matches, best = np.where(alike > best, neighbours, matches), np.maximum(alike, best)
+    rows = np.argsort(-best, kind="stable")[: (best >= least).sum()]
+    return np.column_stack([*_located(rows, ours), *_located(matches[rows], theirs)]).tolist()
 
 
 def _located(rows: np.ndarray, arrays: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

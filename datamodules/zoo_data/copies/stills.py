@@ -25,8 +25,10 @@ def signature(crops: Crops) -> np.ndarray:
     else:
         images = list(crops.read(np.array([frame])))
     views = np.array([small_grey(image) for image in images])
-    patterns = spectra(np.concatenate([views, views[..., ::-1]]), BITS)
-    return hashed(patterns[np.linalg.norm(patterns, axis=1) > FLAT]).view(DTYPE)[:, 0]
+    patterns = spectra(np.concatenate([views, views[..., ::-1]]), 2 * BITS)
+    signs = patterns[np.linalg.norm(patterns, axis=1) > FLAT] > 0
+    # A bit says whether two signs are equal. So many signs themselves would draw a sketch of the face.
+    return hashed(signs[:, ::2] == signs[:, 1::2]).view(DTYPE)[:, 0]
 
 
 def _squares(box: np.ndarray, height: int, width: int) -> Iterator[Similarity]:

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from zoo_data.copies.hashes import FLAT, SIDE, agreement, hashed, similar, small_grey, spectra
+from zoo_data.copies.hashes import FLAT, SIDE, hashed, similar, small_grey, spectra
 from zoo_data.faces.geometry import pose_of, to_complex
 from zoo_data.store import Crops
 
-BITS = 128
+BITS = 128  # the signs of the coarsest coefficients of a change, too few to show a face
 DTYPE = np.dtype([("time", "<f4"), ("strength", "<f2"), ("hash", "<u8", BITS // 64)])
 STEP_SECONDS = 1 / 3  # a moment is the change from a frame to the one this much later
 FROZEN = 0.01  # a change, as a share of the face's contrast, that compression alone can make
-FEWEST_MOMENTS, ENOUGH_MOMENTS, MOST_MOMENTS = 3, 7, 24  # of a summary, that one comparison takes
+KEPT_SECONDS = STEP_SECONDS / 2  # between the moments of a summary
+FEWEST_MOMENTS, ENOUGH_MOMENTS, MOST_MOMENTS = 5, 16, 24  # of a summary, that one comparison takes
 SLACK_SECONDS = 0.1
-WORTH_A_LOOK = 0.45  # the agreement of one moment
-LEAST_AGREEMENT = 0.35  # over the moments round it. Takes of one scene reach 0.28, and most copies 0.5.
+WORTH_A_LOOK = 0.45  # the agreement of one moment with its neighbours
+MOVEMENTS = 6  # that are compared
+LEAST_EVIDENCE = 3.1  # takes of one scene reach about 2.9, and most copies 4
 FRAMES_AT_ONCE = 256
 
 
@@ -35,41 +37,64 @@ def _moments(crops: Crops, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     before, after = (spectra(np.array(own), BITS) for own in ([pictures[frame] for frame in starts], moved))
     before, after = (own / np.linalg.norm(own, axis=1, keepdims=True).clip(min=FLAT) for own in (before, after))
     moments = np.empty(len(starts), DTYPE)
-    moments["time"], moments["hash"] = crops.times[starts] - crops.times[0], hashed(after - before)
+    moments["time"], moments["hash"] = crops.times[starts] - crops.times[0], hashed(after > before)
     moments["strength"] = np.linalg.norm(after - before, axis=1)
     return moments[moments["strength"] > FROZEN]
 
 
 def summary(moments: np.ndarray) -> np.ndarray:
-    """The strongest moment of each step."""
-    steps = np.floor(moments["time"] / STEP_SECONDS + 0.01)  # a frame on the boundary belongs to the later step
-    order = np.lexsort([-moments["strength"], steps])
-    return moments[order[np.unique(steps[order], return_index=True)[1]]]
+    steps = np.floor(moments["time"] / KEPT_SECONDS + 0.01)  # a frame on the boundary belongs to the later step
+    return moments[np.unique(steps, return_index=True)[1]]
 
 
 def copies(signatures: list[np.ndarray], summaries: list[np.ndarray]) -> set[tuple[int, int]]:
-    found = set[tuple[int, int]]()
-    hashes, known = ([own["hash"] for own in side] for side in (signatures, summaries))
+    found, tried = set[tuple[int, int]](), set[tuple[int, int]]()
+    hashes, known = ([_with_neighbours(own) for own in side] for side in (signatures, summaries))
     for our, our_moment, their, their_moment in similar(hashes, known, WORTH_A_LOOK):
-        if (our, their) not in found and _in_step(signatures[our], our_moment, summaries[their], their_moment):
-            found.add((our, their))
+        step = our, int(signatures[our]["time"][our_moment] / STEP_SECONDS)
+        if (our, their) not in found and step not in tried:  # one try for each step keeps the time linear
+            tried.add(step)
+            aligned = _aligned(signatures[our], our_moment, summaries[their], their_moment)
+            if aligned and _evidence(*aligned) >= LEAST_EVIDENCE:
+                found.add((our, their))
     return found
 
 
-def _in_step(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment: int) -> bool:
-    """Whether two videos that are alike at one moment are so round it too. Any two blinks are alike."""
+def _with_neighbours(moments: np.ndarray) -> np.ndarray:
+    """Each hash with those a step before and after it. In a large corpus, one moment alone has many likenesses."""
+    times = moments["time"]
+    return np.hstack([moments["hash"][_nearest(times, times + step * STEP_SECONDS)] for step in (-1, 0, 1)])
+
+
+def _aligned(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment: int) -> list[np.ndarray]:
+    """The moments of both videos round one at which they are alike. None if they barely overlap."""
     first = max(min(their_moment - MOST_MOMENTS // 2, len(theirs) - MOST_MOMENTS), 0)
     wanted = theirs[first : first + MOST_MOMENTS]
     times = wanted["time"] - theirs["time"][their_moment] + ours["time"][our_moment]
     found = ours[_nearest(ours["time"], times)]
-    shared = np.abs(found["time"] - times) < SLACK_SECONDS
-    our_steps = (ours["time"][-1] - ours["time"][0]) / STEP_SECONDS
-    if shared.sum() < max(FEWEST_MOMENTS, 2 / 3 * min(len(wanted), our_steps)):
-        return False
-    found, wanted = found[shared], wanted[shared]
-    strengths = np.sort([found["strength"], wanted["strength"]], axis=0).astype(float)
-    alike = np.mean(agreement(found["hash"], wanted["hash"]) * strengths[0] / strengths[1])
-    return bool(alike >= LEAST_AGREEMENT * max(1, ENOUGH_MOMENTS / len(found)) ** 0.5)  # a few agree more by chance
+    apart = np.abs(found["time"] - times)
+    our_steps = (ours["time"][-1] - ours["time"][0]) / KEPT_SECONDS
+    overlap, shared = (apart < SLACK_SECONDS).sum(), apart < SLACK_SECONDS / 2
+    enough = overlap >= 2 / 3 * min(len(wanted), len(ours), our_steps) and shared.sum() >= FEWEST_MOMENTS
+    return [found[shared], wanted[shared]] if enough else []
+
+
+def _evidence(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """Fisher's z of how well the main movements (principal components) of theirs run the same course in ours.
+
+    Each counts equally, since another take may share a nod or a blink, but not all. Compression's noise lies elsewhere.
+    """
+    our_changes, their_changes = _changes(ours), _changes(theirs)
+    movements = np.linalg.svd(their_changes, full_matrices=False)[2][:MOVEMENTS].T
+    a, b = our_changes @ movements, their_changes @ movements
+    alike = np.mean(2 * (a * b).sum(axis=0) / ((a * a + b * b).sum(axis=0) + 1e-6))
+    return float(np.arctanh(alike) * min(len(ours), ENOUGH_MOMENTS) ** 0.5)
+
+
+def _changes(moments: np.ndarray) -> np.ndarray:
+    """A weak change counts less, since more of it is noise."""
+    signs = np.unpackbits(moments["hash"].copy().view(np.uint8), axis=1) - 0.5
+    return signs * np.sqrt(moments["strength"], dtype=float)[:, None]
 
 
 def _nearest(times: np.ndarray, asked: np.ndarray) -> np.ndarray:
