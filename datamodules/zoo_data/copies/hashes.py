@@ -29,6 +29,11 @@ def hashed(bits: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.packbits(bits, axis=1)).view("<u8")
 
 
+def looks(spectra: np.ndarray) -> np.ndarray:
+    """A bit says whether two coefficients have the same sign. The signs themselves would draw a sketch of the face."""
+    return hashed((spectra[:, ::2] > 0) == (spectra[:, 1::2] > 0))
+
+
 def agreement(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     """Row by row: 1 for equal hashes, and about 0 for unrelated ones."""
     return 1 - np.bitwise_count(ours ^ theirs).sum(axis=1) / (32 * ours.shape[1])

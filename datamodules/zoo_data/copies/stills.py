@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from zoo_data.copies.hashes import FLAT, SIDE, hashed, similar, small_grey, spectra
+from zoo_data.copies.hashes import FLAT, SIDE, looks, similar, small_grey, spectra
 from zoo_data.faces.geometry import Patch, Similarity
 from zoo_data.store import Crops
 
@@ -26,9 +26,7 @@ def signature(crops: Crops) -> np.ndarray:
         images = list(crops.read(np.array([frame])))
     views = np.array([small_grey(image) for image in images])
     patterns = spectra(np.concatenate([views, views[..., ::-1]]), 2 * BITS)
-    signs = patterns[np.linalg.norm(patterns, axis=1) > FLAT] > 0
-    # A bit says whether two signs are equal. So many signs themselves would draw a sketch of the face.
-    return hashed(signs[:, ::2] == signs[:, 1::2]).view(DTYPE)[:, 0]
+    return looks(patterns[np.linalg.norm(patterns, axis=1) > FLAT]).view(DTYPE)[:, 0]
 
 
 def _squares(box: np.ndarray, height: int, width: int) -> Iterator[Similarity]:

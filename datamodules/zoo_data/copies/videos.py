@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from zoo_data.copies.hashes import FLAT, SIDE, hashed, similar, small_grey, spectra
+from zoo_data.copies.hashes import FLAT, SIDE, agreement, hashed, looks, similar, small_grey, spectra
 from zoo_data.faces.geometry import pose_of, to_complex
 from zoo_data.store import Crops
 
 BITS = 128  # the signs of the coarsest coefficients of a change, too few to show a face
-DTYPE = np.dtype([("time", "<f4"), ("strength", "<f2"), ("hash", "<u8", BITS // 64)])
+DTYPE = np.dtype([("time", "<f4"), ("strength", "<f2"), ("hash", "<u8", BITS // 64), ("looks", "<u8", BITS // 128)])
 STEP_SECONDS = 1 / 3  # a moment is the change from a frame to the one this much later
 FROZEN = 0.01  # a change, as a share of the face's contrast, that compression alone can make
 KEPT_SECONDS = STEP_SECONDS / 2  # between the moments of a summary
 FEWEST_MOMENTS, ENOUGH_MOMENTS, MOST_MOMENTS = 5, 16, 24  # of a summary, that one comparison takes
 SLACK_SECONDS = 0.1
 WORTH_A_LOOK = 0.45  # the agreement of one moment with its neighbours
+SAME_LOOKS = 0.45  # copies mostly agree by 0.7, and other people, who may act out the same script, by 0.3
 MOVEMENTS = 6  # that are compared
-LEAST_EVIDENCE = 3.1  # takes of one scene reach about 2.9, and most copies 4
+LEAST_EVIDENCE = 3.1  # takes of one scene reach 3.0, and most copies 4
 FRAMES_AT_ONCE = 256
 
 
@@ -38,7 +39,7 @@ def _moments(crops: Crops, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     before, after = (own / np.linalg.norm(own, axis=1, keepdims=True).clip(min=FLAT) for own in (before, after))
     moments = np.empty(len(starts), DTYPE)
     moments["time"], moments["hash"] = crops.times[starts] - crops.times[0], hashed(after > before)
-    moments["strength"] = np.linalg.norm(after - before, axis=1)
+    moments["strength"], moments["looks"] = np.linalg.norm(after - before, axis=1), looks(before)
     return moments[moments["strength"] > FROZEN]
 
 
@@ -54,8 +55,7 @@ def copies(signatures: list[np.ndarray], summaries: list[np.ndarray]) -> set[tup
         step = our, int(signatures[our]["time"][our_moment] / STEP_SECONDS)
         if (our, their) not in found and step not in tried:  # one try for each step keeps the time linear
             tried.add(step)
-            aligned = _aligned(signatures[our], our_moment, summaries[their], their_moment)
-            if aligned and _evidence(*aligned) >= LEAST_EVIDENCE:
+            if _in_step(signatures[our], our_moment, summaries[their], their_moment):
                 found.add((our, their))
     return found
 
@@ -66,8 +66,8 @@ def _with_neighbours(moments: np.ndarray) -> np.ndarray:
     return np.hstack([moments["hash"][_nearest(times, times + step * STEP_SECONDS)] for step in (-1, 0, 1)])
 
 
-def _aligned(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment: int) -> list[np.ndarray]:
-    """The moments of both videos round one at which they are alike. None if they barely overlap."""
+def _in_step(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment: int) -> bool:
+    """Whether two videos that are alike at one moment are so round it too. Any two blinks are alike."""
     first = max(min(their_moment - MOST_MOMENTS // 2, len(theirs) - MOST_MOMENTS), 0)
     wanted = theirs[first : first + MOST_MOMENTS]
     times = wanted["time"] - theirs["time"][their_moment] + ours["time"][our_moment]
@@ -75,8 +75,12 @@ def _aligned(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment
     apart = np.abs(found["time"] - times)
     our_steps = (ours["time"][-1] - ours["time"][0]) / KEPT_SECONDS
     overlap, shared = (apart < SLACK_SECONDS).sum(), apart < SLACK_SECONDS / 2
-    enough = overlap >= 2 / 3 * min(len(wanted), len(ours), our_steps) and shared.sum() >= FEWEST_MOMENTS
-    return [found[shared], wanted[shared]] if enough else []
+    if overlap < 2 / 3 * min(len(wanted), len(ours), our_steps) or shared.sum() < FEWEST_MOMENTS:
+        return False
+    found, wanted = found[shared], wanted[shared]
+    return (
+        agreement(found["looks"], wanted["looks"]).mean() >= SAME_LOOKS and _evidence(found, wanted) >= LEAST_EVIDENCE
+    )
 
 
 def _evidence(ours: np.ndarray, theirs: np.ndarray) -> float:
