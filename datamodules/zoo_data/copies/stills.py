@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from zoo_data.copies.hashes import FLAT, SIDE, hashed, similar, small_grey, spectra
+from zoo_data.copies.hashes import FLAT, SIDE, looks, similar, small_grey, spectra
 from zoo_data.faces.geometry import Patch, Similarity
 from zoo_data.store import Crops
 
@@ -25,8 +25,8 @@ def signature(crops: Crops) -> np.ndarray:
     else:
         images = list(crops.read(np.array([frame])))
     views = np.array([small_grey(image) for image in images])
-    patterns = spectra(np.concatenate([views, views[..., ::-1]]), BITS)
-    return hashed(patterns[np.linalg.norm(patterns, axis=1) > FLAT]).view(DTYPE)[:, 0]
+    patterns = spectra(np.concatenate([views, views[..., ::-1]]), 2 * BITS)
+    return looks(patterns[np.linalg.norm(patterns, axis=1) > FLAT]).view(DTYPE)[:, 0]
 
 
 def _squares(box: np.ndarray, height: int, width: int) -> Iterator[Similarity]:
