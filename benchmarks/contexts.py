@@ -12,43 +12,40 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import lightning_zoo
 from lightning_zoo.evaluation.metrics import table_scores
-from lightning_zoo.evaluation.tables import bag_table, frame_table
-from lightning_zoo.runs.checkpoint import Trained
-from lightning_zoo.runs.recipe import Recipe
-from lightning_zoo.scoring.unfamiliar import limit_of, with_distances
-from zoo_data.labelled import Video
-from zoo_data.steps import by_person
-from zoo_data.timeline import Timeline
+from lightning_zoo.tasks.intensity_tables import bag_table, frame_table
+from lightning_zoo.tasks.unfamiliar import limit_of, with_distances
+from lightning_zoo.training.recipe import Recipe
+from zoo_data.labels.videos import Video, by_person
+from zoo_data.video.timeline import Timeline
 
 PAINFUL, FEWEST_FRAMES = 4, 10
 
 
 def test_videos(run: Path) -> list[Video]:
-    recipe = Recipe("fit", "", ["--config", run / "config.yaml"])
-    recipe.datamodule.plan(recipe.model.needs())
-    recipe.datamodule.load()
-    return recipe.datamodule.test_videos
+    recipe = Recipe([("config", str(run / "config.yaml"))])
+    recipe.datamodule.prepare(recipe.model)
+    return recipe.datamodule.test_set.recordings
 
 
 def summary(runs: list[Path]) -> dict[str, str]:
     tables, painful, withheld = defaultdict(list), [], []
     for run in runs:
-        method = Trained.open(run).method()
+        method = lightning_zoo.load(run)
         videos = with_distances(method, test_videos(run))
         withheld += [video.distance > limit_of(method) for video in videos]
         for context, groups in {"together": by_person(videos), "alone": [[video] for video in videos]}.items():
             for own in groups:
-                estimates = method.estimate_videos(own)
-                columns = {name: np.concatenate([each[name] for each in estimates]) for name in estimates[0]}
-                traces, by_frame = [each["prediction"] for each in estimates], own[0].has_frame_labels
-                table = frame_table(own, traces).assign(**columns) if by_frame else bag_table(own, traces, "highest")
+                estimates = method.task.estimates(own, method.score_videos(own), method.entry.name)
+                table = frame_table(own, estimates) if own[0].has_frame_labels else bag_table(own, estimates, "highest")
                 tables[context].append(table.dropna(subset=["label", "prediction"]))
         for video in videos:
             if (kept := video.crops.has_face & (video.labels >= PAINFUL)).sum() >= FEWEST_FRAMES:
                 video.crops.has_face = kept
                 cut = replace(video, timeline=Timeline(video.times, kept, method.task.fps))
-                painful.append(np.nanmean(method.predict_videos(with_distances(method, [cut]))))
+                (estimate,) = method.task.estimates([cut], method.score_videos(with_distances(method, [cut])), "")
+                painful.append(np.nanmean(estimate["prediction"]))
 
     row = {}
     for context, parts in tables.items():

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from zoo_data.corpora.opening import describe
 from zoo_data.faces import CropSettings
 from zoo_data.key_frames import find_key_frames
-from zoo_data.opening import crop_recordings, describe
+from zoo_data.store.cropped import crop_recordings
 
 TOLERANCE = 3
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from benchmarks.timing import timed
-from lightning_zoo.runs.recipe import RECIPES
+from lightning_zoo.runs.recipe_files import RECIPES
 
 SHOWN = {"intensity": ("pcc", "icc31", "mae"), "classes": ("auc", "accuracy"), "units": ("auc", "eer")}
 

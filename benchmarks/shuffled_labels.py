@@ -7,24 +7,28 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from lightning import Trainer
 
-from lightning_zoo.evaluation.class_tables import class_tables
 from lightning_zoo.evaluation.cross_validation import resampled_classes
 from lightning_zoo.evaluation.statistics import ALPHA
-from lightning_zoo.methods import dynamics
-from lightning_zoo.runs.recipe import Recipe
-from zoo_data.folds import make_folds
-from zoo_data.takes import Take
+from lightning_zoo.methods.hypomimia import dynamics
+from lightning_zoo.tasks.class_tables import class_tables
+from zoo_data.corpora.synthetic.corpus import SyntheticFaces
+from zoo_data.labels.stills import Stills
+from zoo_data.modules import FaceCropDataModule
+from zoo_data.splits.folds import make_folds
 
 SEED = 58213  # the corrections were chosen on other seeds
 
 
-def cross_validate(method: dynamics.Dynamics, takes: list[Take], labels: dict[str, float], seed: int) -> pd.DataFrame:
-    takes, tables = [replace(take, label=labels[take.subject]) for take in takes], []
+def cross_validate(
+    method: dynamics.Dynamics, everyone: list[Stills], labels: dict[str, float], seed: int
+) -> pd.DataFrame:
+    everyone, tables = [replace(own, label=labels[own.subject]) for own in everyone], []
     for fold, split in enumerate(make_folds(labels, 5, seed)):
-        method.conclude([take for take in takes if take.subject not in split["test"]])
-        tested = [take for take in takes if take.subject in split["test"]]
-        tables.append(class_tables(tested, method.judge(tested), method.task)["subjects"].assign(fold=fold))
+        known, tested = ([own for own in everyone if (own.subject in split["test"]) == side] for side in (False, True))
+        method.solution = method.solution_for(np.array([method.measure(own) for own in known]), known)
+        tables.append(class_tables(tested, method.classify(tested), method.task)["subjects"].assign(fold=fold))
     return pd.concat(tables)
 
 
@@ -41,17 +45,17 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=24)
     parser.add_argument("--trials", type=int, default=500)
     arguments = parser.parse_args()
-    corpus = f"--data.target SyntheticFaces --data.target.domain tasks --data.target.people {arguments.people}"
-    recipe = Recipe("fit", "", ["--config", "recipes/dynamics.yaml", *corpus.split()])
-    method, data = recipe.model, recipe.datamodule
-    data.plan(method.needs())
-    method.task = data.load()
-    takes, rng, found = data.train_takes + data.test_takes, np.random.default_rng(SEED), []
-    labels = {take.subject: take.label for take in takes}
+    method, data = (
+        dynamics.Dynamics(),
+        FaceCropDataModule(target=SyntheticFaces("tasks", people=arguments.people), size=64),
+    )
+    method.prepare(data, Trainer(accelerator="cpu"))
+    everyone, rng, found = data.train_set + data.test_set.recordings, np.random.default_rng(SEED), []
+    labels = {own.subject: own.label for own in everyone}
     with patch.object(dynamics, "summarise", cache(dynamics.summarise)):  # the measures do not depend on labels
         for trial in range(arguments.trials):
             shuffled = dict(zip(labels, rng.permutation(list(labels.values())), strict=True))
-            rows = cross_validate(method, takes, shuffled, SEED + trial)
+            rows = cross_validate(method, everyone, shuffled, SEED + trial)
             for view, folds in {"report": rows["fold"], "one split": 0 * rows["fold"]}.items():
                 found.append({"view": view} | verdicts(rows, method.task.classes, folds.to_numpy()))
     print(pd.DataFrame(found).groupby("view").mean().round(3))

@@ -10,7 +10,7 @@ from functools import cache
 
 import torch
 
-from zoo_data.terminal import console
+from zoo_data.system.terminal import console
 
 CPU_ONLY = ContextVar("cpu_only", default=False)
 

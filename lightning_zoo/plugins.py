@@ -1,16 +1,18 @@
 """Users' own methods, backbones, features and readers. Importing a plug-in is what registers them."""
 
 import importlib.util
+import os
 import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
 from lightning_zoo.registry import BACKBONES, FEATURES, METHODS, DuplicateName
 from zoo_data.errors import InputError
-from zoo_data.files import digest
-from zoo_data.terminal import console
+from zoo_data.system.files import digest
+from zoo_data.system.terminal import console
 
 GROUP = "lightning_zoo.plugins"
 
@@ -22,10 +24,12 @@ def load_plugins(*files: str | Path) -> None:
         path = Path(file).resolve()
         if path.suffix != ".py" or not path.is_file():
             raise InputError(f"--plugin {file} is not a Python file.")
-        name = f"lightning_zoo_plugin_{digest(path)[:8]}"
-        if name not in sys.modules and isinstance(
-            error := _attempt(str(file), partial(_run, name, path)), DuplicateName
-        ):
+        imported = {
+            vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")
+        }
+        if any(own and os.path.basename(own) == path.name and Path(own).resolve() == path for own in imported):  # noqa: PTH119
+            continue
+        if isinstance(error := _attempt(str(file), partial(_run, path)), DuplicateName):
             raise InputError(f"--plugin {file}: {error}")
 
 
@@ -35,11 +39,18 @@ def _load_installed() -> None:
         _attempt(f"{entry.name} ({entry.value})", entry.load)
 
 
-def _run(name: str, path: Path) -> None:
+def _run(path: Path) -> None:
+    sys.path.append(str(path.parent))  # for the modules beside it
+    # Under its own name if that is free, so that a later import finds it done.
+    found = find_spec(path.stem) if path.stem.isidentifier() and path.stem not in sys.modules else None
+    name = (
+        path.stem
+        if found and Path(found.origin or "").resolve() == path
+        else f"lightning_zoo_plugin_{digest(path)[:8]}"
+    )
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None and spec.loader is not None
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))  # for the modules beside it
     try:
         spec.loader.exec_module(module)
     except BaseException:

@@ -1,19 +1,18 @@
 """Methods, backbones and per-frame features by name."""
 
-import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from zoo_data.errors import InputError
+from zoo_data.system.origins import origin_of
 
 if TYPE_CHECKING:
-    from lightning_zoo.methods.base import Method
-    from zoo_data.labelled import Supervision
+    from zoo_data.labels.spec import Supervision
 
 T = TypeVar("T")
-MethodType = TypeVar("MethodType", bound="type[Method]")
 
 
 class DuplicateName(InputError):
@@ -29,7 +28,8 @@ class Registry(Generic[T]):
         self.contested: set[str] = set()
 
     def add(self, name: str, member: T) -> None:
-        if name in self.all():
+        """The same definition may come again, as when a notebook's cell runs twice."""
+        if name in self.all() and origin_of(self.members[name]) != origin_of(member):
             self.contested.add(name)
             raise self._duplicate(name)
         self.members[name] = member
@@ -44,8 +44,8 @@ class Registry(Generic[T]):
     def all(self) -> dict[str, T]:
         package, self._package = self._package, None
         if package:
-            for module in pkgutil.iter_modules(getattr(importlib.import_module(package), "__path__", [])):
-                importlib.import_module(f"{package}.{module.name}")
+            for module in pkgutil.walk_packages(getattr(import_module(package), "__path__", []), f"{package}."):
+                import_module(module.name)
         return dict(sorted(self.members.items()))
 
     def named(self, name: str) -> T:
@@ -62,7 +62,7 @@ class Registry(Generic[T]):
         return DuplicateName(f"The {self.kind} name '{name}' is registered twice. Rename or remove the plug-in's.")
 
 
-METHODS: "Registry[type[Method]]" = Registry("method", "lightning_zoo.methods")
+METHODS: Registry[Any] = Registry("method", "lightning_zoo.methods")
 BACKBONES: Registry[Any] = Registry("backbone", "lightning_zoo.nn.backbones")
 FEATURES: Registry[Any] = Registry("kind of features", "lightning_zoo.features")
 register_backbone, register_features = BACKBONES.register, FEATURES.register
@@ -80,18 +80,16 @@ class Entry:
 
 def register(
     name: str, *, paper: str, supervision: "tuple[Supervision, ...]", departures: str = ""
-) -> Callable[[MethodType], MethodType]:
+) -> Callable[[T], T]:
     """Make a method known to every command. `departures` says in a sentence where it differs from its paper."""
 
-    def add(method: MethodType) -> MethodType:
+    def add(method: Any) -> Any:
         if not name.isidentifier() or name.startswith("_"):
             raise InputError(f"A method's name is a letter, then letters, digits and underscores, unlike '{name}'.")
         if missing := sorted(method.__abstractmethods__):
             raise TypeError(f"{method.__name__} must define {', '.join(missing)}")
         method.entry = Entry(name, paper, supervision, departures)
-        # LightningCLI finds a class by its name and import path, so this twin has the registered name.
-        twin = type(name, (method,), {"__module__": "lightning_zoo.registered", "__doc__": method.__doc__})
-        METHODS.add(name, twin)
+        METHODS.add(name, method)
         return method
 
     return add

@@ -10,8 +10,8 @@ from zoo_data.corpora.synthetic.motion import AU, ease
 from zoo_data.corpora.synthetic.people import Person
 from zoo_data.corpora.synthetic.posing import TASKS, pose
 from zoo_data.faces import FaceCrop
-from zoo_data.files import cache_folder
-from zoo_data.store import Crops, write_crops
+from zoo_data.store.crops import Crops, write_crops
+from zoo_data.system.cache import cache_folder
 
 ONCE = {1: 0, 1.4: 1, 2.2: 1, 2.6: 0, 4: 0}
 

@@ -6,32 +6,32 @@ import cv2
 import numpy as np
 import torch
 import yaml
+from lightning import Trainer
 
 from benchmarks.speed.plain_training import BATCH, STEPS, STRIDE, WINDOW, one_core
 from benchmarks.speed.setting import Setting
-from lightning_zoo.methods.wsdaor import WSDAOR
-from lightning_zoo.runs.recipe import RECIPES
-from zoo_data.augmentation import Augmentation
-from zoo_data.bags import BagDataModule
+from lightning_zoo.methods.pain.wsdaor import WSDAOR
+from lightning_zoo.runs.recipe_files import RECIPES
 from zoo_data.batch import Batch
 from zoo_data.corpora import SyntheticFaces
-from zoo_data.sampling import Sampler
+from zoo_data.modules import BagDataModule
+from zoo_data.sampling.augmentation import Augmentation
+from zoo_data.sampling.bags import BagSampler
 
 SPAN = yaml.safe_load((RECIPES / "paper" / "wsdaor.yaml").read_bytes())["data"]["span"]
 VIDEOS, FRAMES, FPS = 200, 237, 25  # about the size of UNBC-McMaster, which is too large to be kept decoded
 AUGMENTATION = Augmentation(rotate=6, zoom=0.08, shift=0.04, gain=0.2, lift=0.2)
 
 
-def _bound(span: int) -> tuple[WSDAOR, Sampler]:
+def _bound(span: int) -> tuple[WSDAOR, BagSampler]:
     faces, method = SyntheticFaces(people=3, videos=1, seconds=FRAMES / FPS), WSDAOR()
     data = BagDataModule(target=faces, val=1, test=1, size=224, window=WINDOW, stride=STRIDE, span=span)
-    data.plan(method.needs())
-    method.bind(data.load(), fresh=True)
-    videos = [replace(data.training_videos[0]) for _ in range(VIDEOS)]
-    return method, Sampler(videos, method.task.scale, span, STRIDE, 1, data.clips_per_interval, AUGMENTATION)
+    method.prepare(data, Trainer(accelerator="cpu"))
+    videos = [replace(data.train_set[0]) for _ in range(VIDEOS)]
+    return method, BagSampler(videos, method.task.scale, span, STRIDE, 1, data.clips_per_interval, AUGMENTATION)
 
 
-def _bags_per_draw(sampler: Sampler) -> float:
+def _bags_per_draw(sampler: BagSampler) -> float:
     """An epoch's bags over its draws, so a bag that several spans hold counts once."""
     return VIDEOS * len(sampler.items[0].video.bags) / sampler.draws_per_pass
 

@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from zoo_data.augmentation import apply_augmentation
+from zoo_data.video.warping import apply_augmentation
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,11 @@ class Clips(_Tensors):
     frame_labels: Tensor | None = None
     bags: Bags | None = None
     augmentation: Tensor | None = None
+
+    @classmethod
+    def of(cls, frames: Tensor) -> Self:
+        """In which every frame shows a face."""
+        return cls(frames, torch.ones_like(frames.flatten(2)[:, :, 0], dtype=torch.bool))
 
     def pixels(self) -> Tensor:
         """The augmented frames as float (clips, 3, frames, size, size), from 0 to 1."""

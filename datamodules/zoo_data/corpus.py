@@ -71,7 +71,7 @@ class Recording:
     landmarks: FrameTable | None = None  # (rows, points, 2), in pixels
     fps: float | None = None  # for folders of frames, which hold no times
     timestamps: np.ndarray | None = None  # seconds per frame, where the corpus overrules the container
-    task: str = ""  # the posed expression
+    task: str = ""  # the posed expression, as a manifest's column of this name gives it
     key_frames: tuple[int, ...] | None = None  # neutral, onset, apex, offset, neutral
     covariates: Mapping[str, float | str | None] = field(default_factory=dict)
     features: np.ndarray | None = None  # (len(Description.columns),), where `footage` is only their table
@@ -92,6 +92,10 @@ class Description:
     expects_unusable: bool = False  # gathered from the web, so dead and faceless images are normal
     columns: tuple[str, ...] = ()  # of ready-made features, which stand in for pictures
     label_hint: str = ""  # where a table has no labels, a sentence on the columns that could hold them
+
+    @property
+    def subjects(self) -> list[str]:
+        return sorted({recording.subject for recording in self.recordings})
 
 
 class Corpus(ABC):

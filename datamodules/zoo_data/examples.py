@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from zoo_data.labelled import Video
+from zoo_data.labels.videos import Video
 from zoo_data.scale import Scale
 
 

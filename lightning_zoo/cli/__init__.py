@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from zoo_data.errors import InputError
+from lightning_zoo.errors import exit_status
 
 COMMANDS = {
     "fit": "train a recipe, then score the test people",
@@ -30,27 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
-    command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
-    parser.parse_args([command])
+    name, *words = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    parser.parse_args([name])
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":  # code pages lack many letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        getattr(import_module("lightning_zoo.cli.commands"), f"run_{command}")(arguments)
-    except (InputError, OSError) as error:
-        print(f"Error: {_message(error)}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
-        return 130
-    return 0
-
-
-def _message(error: Exception) -> str:
-    from zoo_data.files import NO_ROOM, cache_root, is_lost_from_cache  # which imports NumPy
-
-    if is_lost_from_cache(error):
-        return f"The cache, {cache_root()}, was deleted while in use. Repeat the command with the same --out."
-    if not (isinstance(error, OSError) and error.errno in NO_ROOM):
-        return str(error)
-    what = error.filename or "the command's files"
-    return f"There is no room for {what} ({error.strerror}). Make room, and repeat the command with the same --out."
+    function = getattr(import_module("lightning_zoo.cli.commands"), "list_methods" if name == "list" else name)
+    return exit_status(lambda: function.from_terminal(words))

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from zoo_data.labels import LabelMeans
-from zoo_data.timeline import frame_rate
+from zoo_data.labels.labelling import LabelMeans
+from zoo_data.video.timeline import frame_rate
 
 SHORT_SECONDS = 10.0
 HELD_SECONDS_PER_PIECE, LONGEST_HELD_SECONDS = 0.1, 1.0

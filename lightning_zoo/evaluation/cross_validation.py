@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from lightning_zoo.evaluation.class_metrics import auc, left_out_class_scores, score_columns
+from lightning_zoo.evaluation.measures import MEASURES
 from lightning_zoo.evaluation.metrics import left_out_scores, scores
-from lightning_zoo.evaluation.statistics import MEASURES, Resampled
+from lightning_zoo.evaluation.statistics import Resampled
 from zoo_data.scale import Scale
 
 CHANCE = {"pcc": 0, "icc31": 0, "icc11": -1}  # ICC(1,1) has none, since an offset lowers it

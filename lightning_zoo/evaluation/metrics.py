@@ -89,7 +89,7 @@ def table_scores(table: pd.DataFrame, scale: Scale | None) -> Scores:
     return scores(rows["label"].to_numpy(float), rows["prediction"].to_numpy(float), scale)
 
 
-def summarise(table: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
+def scores_by_subject(table: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
     """Scores pooled over rows, for each subject, and as means over the subjects for whom they are defined."""
     pooled = table_scores(table, scale)
     subjects = {str(name): table_scores(rows, scale) for name, rows in table.groupby("subject")}

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
-from lightning_zoo.features.encoder import Arrays
-from zoo_data.labelled import Video
+from lightning_zoo.solvers.arrays import Arrays
+from zoo_data.labels.videos import Video
 
 SMOOTHED_SECONDS, LEAST_SMOOTHING = 0.08, 0.5
 # Frames of one video are much alike, so a video of this length or more counts as only this many observations.

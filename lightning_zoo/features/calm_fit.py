@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from lightning_zoo.features.calm import smoothed
-from lightning_zoo.features.encoder import Arrays
+from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.solvers.frame_levels import FrameLevels
 from lightning_zoo.solvers.ridge import Ridge, centred, stretch
 from zoo_data.examples import Example, labelled_rows
-from zoo_data.task import Task
+from zoo_data.labels.spec import IntensitySpec
 
 ROUNDS, FOLDS = 5, 5
 FIRST_PENALTY, RISE_PENALTY, LOOKS_PENALTY = 0.4, 0.05, 1.0
@@ -20,22 +20,22 @@ CALM_BELOW, LEAST_NOISE, LEAST_LOOKS_ERROR = 0.1, 0.03, 0.08
 
 
 def stack_labelled(
-    examples: Sequence[Example], task: Task, smooth: bool = True
+    examples: Sequence[Example], spec: IntensitySpec, smooth: bool = True
 ) -> tuple[np.ndarray, np.ndarray, FrameLevels]:
     """The rows that some label speaks for, the number of each one's example, and the guess at their levels."""
     lengths = [len(example.features) for example in examples]
-    guess = FrameLevels(*labelled_rows(examples), sum(lengths), by_mean=task.labelling.label_means == "overall")
+    guess = FrameLevels(*labelled_rows(examples), sum(lengths), by_mean=spec.labelling.label_means == "overall")
     owners = np.repeat(np.arange(len(examples)), lengths)[guess.labelled]
     rows, first = np.empty((len(owners), examples[0].features.shape[1]), np.float32), 0
     for example, kept in zip(examples, np.split(guess.labelled, np.cumsum(lengths)[:-1]), strict=True):
-        rows[first : first + kept.sum()] = (smoothed(example.features, task.fps) if smooth else example.features)[kept]
+        rows[first : first + kept.sum()] = (smoothed(example.features, spec.fps) if smooth else example.features)[kept]
         first += kept.sum()
     return rows, owners, guess
 
 
-def fit_calm(people: Sequence[Sequence[Example]], task: Task) -> Arrays:
+def fit_calm(people: Sequence[Sequence[Example]], spec: IntensitySpec) -> Arrays:
     """The arrays for `find_calm`."""
-    rows, videos, guess = stack_labelled([example for own in people for example in own], task)
+    rows, videos, guess = stack_labelled([example for own in people for example in own], spec)
     persons = np.unique(np.repeat(np.arange(len(people)), list(map(len, people)))[videos], return_inverse=True)[1]
 
     # Frames first inherit their bags' labels. Then the scorer and the frames' levels improve each other in turn.

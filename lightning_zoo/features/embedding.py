@@ -10,7 +10,7 @@ import torch
 from lightning_zoo.devices import default_device
 from lightning_zoo.nn.backbones import Weights, build_backbone
 from zoo_data.errors import InputError
-from zoo_data.files import fingerprint
+from zoo_data.system.cache import fingerprint
 
 BATCH = 64
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from lightning_zoo.features.appearance import mirrored_histograms
-from lightning_zoo.features.encoder import Arrays, Encoder, Features, section, with_prefix
+from lightning_zoo.features.encoder import Encoder
+from lightning_zoo.features.options import Features
 from lightning_zoo.features.projection import Projection
+from lightning_zoo.solvers.arrays import Arrays, section, with_prefix
 from zoo_data.faces.mesh import TWINS
-from zoo_data.labelled import Video
+from zoo_data.labels.videos import Video
 
 MESH_WEIGHT = 0.3  # speech moves landmarks much as pain does, and texture less so
 NAMES = {"mesh": "landmarks", "hog": "texture", "flow": "flow"}

@@ -7,9 +7,9 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, mirrored_histograms
-from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.nn.stored import WithArrays
-from zoo_data.store import Crops
+from lightning_zoo.solvers.arrays import Arrays
+from zoo_data.store.crops import Crops
 
 MOST_RECORDINGS, FRAMES, COMPONENTS, FOLDS = 256, 8, 32, 4
 USUAL_SHARE = 0.9
@@ -18,7 +18,7 @@ USUAL_SHARE = 0.9
 class Familiarity(WithArrays):
     """Distances compare the texture of faces, which depends on the camera and the light as well as on the person.
 
-    The unit is the distance within which `USUAL_SHARE` of the training recordings lie from the other people's.
+    A distance of 1 is that within which `USUAL_SHARE` of the training recordings lie from the other people's.
     """
 
     def fit(self, recordings: Sequence[tuple[str, Crops]]) -> None:
@@ -34,14 +34,14 @@ class Familiarity(WithArrays):
             for fold in np.unique(folds):
                 others = _gaussian([own for own, its in zip(textures, folds, strict=True) if its != fold])
                 unseen += [_distance(others, textures[number]) for number in np.flatnonzero(folds == fold)]
-            self.fitted = _gaussian(textures) | {"unit": np.array(np.quantile(unseen, USUAL_SHARE) + 1e-6)}
+            self.fitted = _gaussian(textures) | {"usual": np.array(np.quantile(unseen, USUAL_SHARE) + 1e-6)}
 
     def distance(self, crops: Crops) -> float:
         """0 where it cannot be told."""
         if not (self.fitted and crops.has_face.any()):
             return 0.0
         # Rounded, since it bears on scores, which must not change with the number of threads.
-        return round(_distance(self.fitted, _textures(crops)) / float(self.fitted["unit"]), 2)
+        return round(_distance(self.fitted, _textures(crops)) / float(self.fitted["usual"]), 2)
 
 
 def _spread(count: int, most: int) -> np.ndarray:

@@ -6,12 +6,13 @@ import numpy as np
 
 from lightning_zoo.features.calm import Calm, find_calm
 from lightning_zoo.features.calm_fit import fit_calm
-from lightning_zoo.features.encoder import Arrays, Encoder, Features, section, with_prefix
+from lightning_zoo.features.encoder import Encoder
 from lightning_zoo.features.face import projection_for
+from lightning_zoo.features.options import Features
+from lightning_zoo.solvers.arrays import Arrays, section, with_prefix
 from zoo_data.examples import Example
-from zoo_data.labelled import Video
-from zoo_data.steps import by_person
-from zoo_data.task import Task
+from zoo_data.labels.spec import IntensitySpec
+from zoo_data.labels.videos import Video, by_person
 
 # Faces differ more between people than with pain, so at full weight a method learns who the training people are.
 UNREFERENCED_WEIGHT = 0.2
@@ -20,8 +21,8 @@ UNREFERENCED_WEIGHT = 0.2
 class FrameEncoder(Encoder):
     """With a reference, a row's first half is the change from the person's calm face, and its second the face."""
 
-    def __init__(self, options: Features, task: Task) -> None:
-        self.projection, self.reference, self.task = projection_for(options, task.crop.size), options.reference, task
+    def __init__(self, options: Features, spec: IntensitySpec) -> None:
+        self.projection, self.reference, self.spec = projection_for(options, spec.crop.size), options.reference, spec
 
     def describe(self, fitted: Arrays) -> str:
         return self.projection.describe(fitted) + " with a calm reference" * self.reference
@@ -39,8 +40,8 @@ class FrameEncoder(Encoder):
         people = []
         for own in by_person(labelled):
             pairs = zip(own, self.projection.encode(fitted, own), strict=True)
-            people.append([Example(video, rows, self.task.scale) for video, rows in pairs])
-        return fitted | with_prefix("calm", fit_calm(people, self.task))
+            people.append([Example(video, rows, self.spec.scale) for video, rows in pairs])
+        return fitted | with_prefix("calm", fit_calm(people, self.spec))
 
     def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
         return self.encode_with_calm(fitted, videos)[0] if self.reference else self.projection.encode(fitted, videos)
@@ -50,5 +51,5 @@ class FrameEncoder(Encoder):
 
     def encode_with_calm(self, fitted: Arrays, videos: Sequence[Video]) -> tuple[list[np.ndarray], Calm]:
         faces = self.projection.encode(fitted, videos)
-        calm = find_calm(section(fitted, "calm"), videos, faces, self.task.fps)
+        calm = find_calm(section(fitted, "calm"), videos, faces, self.spec.fps)
         return [np.hstack([rows - calm.face, UNREFERENCED_WEIGHT * rows]) for rows in faces], calm

@@ -9,15 +9,15 @@ from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, s
 from lightning_zoo.features.embedding import embedder
 from lightning_zoo.features.raw import Frames, mesh_shapes, openface_file
 from lightning_zoo.registry import register_features
-from zoo_data.alignment import align
+from zoo_data.corpora.openface import read_openface
 from zoo_data.errors import InputError
 from zoo_data.faces.geometry import to_complex, to_pairs
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.files import fingerprint
-from zoo_data.labelled import Video
+from zoo_data.labels.alignment import align
+from zoo_data.labels.videos import Video
 from zoo_data.movement.flow import changes_in
-from zoo_data.openface import read_openface
-from zoo_data.store import Crops
+from zoo_data.store.crops import Crops
+from zoo_data.system.cache import fingerprint
 
 
 @register_features("pixels")

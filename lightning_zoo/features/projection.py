@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from lightning_zoo.features.encoder import Arrays, Encoder, Features
+from lightning_zoo.features.encoder import Encoder
+from lightning_zoo.features.options import Features
 from lightning_zoo.features.raw import RawFeatures, chunks, openface_file
+from lightning_zoo.solvers.arrays import Arrays
 from zoo_data.errors import InputError
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.labelled import Video
+from zoo_data.labels.videos import Video
 
 SAMPLED_FRAMES = 8000
 

@@ -2,29 +2,27 @@
 
 import hashlib
 import inspect
-import struct
 import uuid
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from lightning_zoo.features.embedding import embedder
-from lightning_zoo.features.encoder import Features
+from lightning_zoo.features.options import Features
 from lightning_zoo.registry import FEATURES
+from zoo_data.corpora.openface import openface_places
 from zoo_data.errors import InputError
-from zoo_data.files import cache_path, digest, fingerprint, replacing
-from zoo_data.labelled import Video
-from zoo_data.meshes import meshes_of
+from zoo_data.labels.videos import Video
 from zoo_data.movement.flow import FLOW_VERSION
-from zoo_data.openface import openface_places
+from zoo_data.store.meshes import meshes_of
+from zoo_data.system.cache import cache_path, cached_stream, fingerprint
+from zoo_data.system.files import digest
 
-FEATURE_VERSION = 4  # raise it with any change that alters built-in features, so that stored ones are made again
+FEATURE_VERSION = 5  # raise it with any change that alters built-in features, so that stored ones are made again
 CHUNK = 256
-FOOTER = struct.Struct("<II")  # dimensions, the rows' checksum
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +54,10 @@ class RawFeatures:
         if self.options.kind == "mesh":  # which the store holds already
             return mesh_shapes(video, video.face_frames)
         path = cache_path("features", f"{self._key(video)}.features")
-        count = len(video.face_frames)
-        if (rows := _open(path, count)) is None:
-            _write(path, self._compute(video))
-            if (rows := _open(path, count)) is None:
-                raise InputError(f"The features '{self.options.kind}' must give every frame equally many numbers.")
-        return rows
+        return cached_stream(path, partial(self._compute, video)).view("<f4").reshape(len(video.face_frames), -1)
 
     def _compute(self, video: Video) -> Iterator[np.ndarray]:
+        widths = set()
         for numbers in chunks(video.face_frames):
             rows = np.asarray(self.extract(Frames(video, numbers, self.options)), "<f4")
             if rows.shape[:1] != numbers.shape or not rows.size:
@@ -71,7 +65,10 @@ class RawFeatures:
                     f"The features '{self.options.kind}' have shape {rows.shape} for {len(numbers)} frames. "
                     "Return one row for each frame."
                 )
-            yield rows.reshape(len(numbers), -1)
+            widths.add(rows[0].size)
+            if len(widths) > 1:
+                raise InputError(f"The features '{self.options.kind}' must give every frame equally many numbers.")
+            yield rows
 
     def _key(self, video: Video) -> str:
         options = self.options
@@ -109,23 +106,3 @@ def openface_file(video: Video, folder: str | None) -> Path:
         f"{video.name} has no OpenFace file at {' or '.join(map(str, places))}. Run OpenFace's FeatureExtraction "
         "on the video, and put the CSV file there."
     )
-
-
-def _write(path: Path, parts: Iterable[np.ndarray]) -> None:
-    checksum = 0
-    with replacing(path, 0o600) as draft, draft.open("wb") as file:
-        for rows in parts:
-            file.write(data := rows.tobytes())
-            checksum = zlib.crc32(data, checksum)
-        file.write(FOOTER.pack(rows.shape[1], checksum))
-
-
-def _open(path: Path, count: int) -> np.ndarray | None:
-    """None where the file is absent or damaged."""
-    if not path.exists() or path.stat().st_size <= FOOTER.size:
-        return None
-    content = np.asarray(np.memmap(path, np.uint8, "r"))
-    data, (dimensions, checksum) = content[: -FOOTER.size], FOOTER.unpack(content[-FOOTER.size :].tobytes())
-    if len(data) != 4 * count * dimensions or zlib.crc32(data.data) != checksum:
-        return None
-    return data.view("<f4").reshape(count, dimensions)

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from lightning_zoo.features.encoder import Arrays
 from lightning_zoo.features.projection import SAMPLED_FRAMES, Projection, sampled_rows
 from lightning_zoo.features.raw import Frames, chunks
+from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.solvers.mesh import Mesh, aligned_to, procrustes_mean
-from zoo_data.alignment import align
 from zoo_data.errors import InputError
 from zoo_data.faces.geometry import pose_of, to_complex, to_pairs
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.labelled import Video
+from zoo_data.labels.alignment import align
+from zoo_data.labels.videos import Video
 
 
 def shapes_in_crops(video: Video, *, own: bool) -> np.ndarray:

@@ -10,13 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from lightning_zoo.features.appearance import grey, standardised
 from lightning_zoo.features.calm import Calm
-from lightning_zoo.features.encoder import Arrays, Encoder
+from lightning_zoo.features.encoder import Encoder
 from lightning_zoo.features.frame_encoder import FrameEncoder
 from lightning_zoo.features.projection import sampled_rows
 from lightning_zoo.features.raw import chunks
+from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.solvers.flow import horn_schunck, rectified_channels
-from zoo_data.labelled import Video
-from zoo_data.steps import by_person
+from zoo_data.labels.videos import Video, by_person
 
 CONTRAST = 50  # grey levels: about the spread of a well-lit face
 SAMPLED_PIXELS = 3_000_000

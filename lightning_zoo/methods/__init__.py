@@ -1,1 +1,1 @@
-"""One method in each file, and the bases that they share."""
+"""The bases of all methods. The methods themselves are in pain/ and hypomimia/."""

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import pandas as pd
 import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from lightning_zoo.methods.gradient import GradientMethod
@@ -18,8 +18,9 @@ from lightning_zoo.nn.losses import domain_loss, masked_mean, squared_error
 from lightning_zoo.nn.normalisation import DomainStatistics
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from zoo_data.batch import Batch, Clips
-from zoo_data.labelled import Video
-from zoo_data.task import Needs
+from zoo_data.labels.spec import Needs
+from zoo_data.labels.videos import Video
+from zoo_data.system.options import OneOrMore, Share, as_list
 
 Pooling = Literal["adaptive", "max", "attention"]
 Block = Literal["3b", "3c", "4b", "4c", "4d", "4e", "4f", "5b", "5c"]
@@ -58,13 +59,13 @@ class AdversarialMIL(GradientMethod):
         backbone: str = "i3d",
         weights: Weights | None = None,
         i3d_width: PositiveFloat = 1.0,
-        i3d_blocks: list[Block] | None = None,
+        i3d_blocks: OneOrMore[Block] | None = None,
         i3d_stem: tuple[PositiveInt, PositiveInt, PositiveInt] = (7, 7, 7),
         i3d_time_strides: tuple[PositiveInt, PositiveInt, PositiveInt] = (2, 2, 2),
         i3d_space_strides: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (2, 2, 2, 2, 2),
-        i3d_momentum: ClosedUnitInterval = 0.01,
+        i3d_momentum: Share = 0.01,
         hidden: PositiveInt = 512,
-        dropout: ClosedUnitInterval = 0.5,
+        dropout: Share = 0.5,
         frame_losses: Literal["mean", "sum"] = "mean",
         source_weight: NonNegativeFloat = 1.0,
         domain_weight: NonNegativeFloat = 1.0,
@@ -73,7 +74,12 @@ class AdversarialMIL(GradientMethod):
     ) -> None:
         super().__init__(**kwargs)
         self.pooling, self.adapt = pooling, adapt
-        shape = {"width": i3d_width, "blocks": i3d_blocks, "stem": i3d_stem, "momentum": i3d_momentum}
+        shape: dict[str, Any] = {
+            "width": i3d_width,
+            "blocks": i3d_blocks and as_list(i3d_blocks),
+            "stem": i3d_stem,
+            "momentum": i3d_momentum,
+        }
         shape |= {"time_strides": i3d_time_strides, "space_strides": i3d_space_strides}
         self.choose_backbone(backbone, weights, pretrained=backbone != "i3d", **shape)
         self.hidden, self.dropout, self.summed = hidden, dropout, frame_losses == "sum"
@@ -120,8 +126,7 @@ class AdversarialMIL(GradientMethod):
         if task.source and self.adapt:
             layers = nn.Linear(features, hidden), nn.ReLU(), nn.Dropout(self.dropout), nn.Linear(hidden, 2)
             self.domain_head = nn.Sequential(*layers)
-        weak = task.supervision in ("window", "interval")
-        if weak and self.pooling == "attention" and task.labelling.label_means == "highest":
+        if task.is_weak and self.pooling == "attention" and task.labelling.label_means == "highest":
             self.attention = pools.GatedAttention(features)
 
     def describe(self) -> str:
@@ -159,15 +164,17 @@ class AdversarialMIL(GradientMethod):
             source = self.backbone(inputs[SOURCE])
         return source, self.backbone(inputs[TARGET])
 
-    def validate(self, recordings: Sequence[Video]) -> pd.DataFrame:
+    def validation_rows(self, recordings: Sequence[Video]) -> pd.DataFrame:
         of_source = self.domain_head and not self.target_head  # whose people validate when the target has no labels
         with self.source_statistics.in_use(self.backbone) if of_source else nullcontext():
-            return super().validate(recordings)
+            return super().validation_rows(recordings)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
         checkpoint["source_statistics"] = self.source_statistics.kept
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
         self.source_statistics.kept = checkpoint.get("source_statistics", {})
 
     def _target_loss(self, features: Tensor, clips: Clips) -> Tensor:

@@ -1,45 +1,51 @@
-"""The base of methods that need no gradients: they collect features, solve once and keep plain arrays."""
+"""The base of methods that give frames a level without gradients: they collect features and solve for plain arrays."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from threadpoolctl import threadpool_limits
-from torch import Tensor, nn
 
-from lightning_zoo.evaluation.metrics import Scores, table_scores
-from lightning_zoo.evaluation.tables import validation_table
-from lightning_zoo.features.encoder import Arrays, Encoder, Features
-from lightning_zoo.methods.intensity import IntensityMethod
+from lightning_zoo.features.encoder import Encoder
+from lightning_zoo.features.frame_encoder import FrameEncoder
+from lightning_zoo.features.options import Features
+from lightning_zoo.methods.base import Method
+from lightning_zoo.nn.stored import to_arrays, to_tensors
+from lightning_zoo.runs.together import failing_together
+from lightning_zoo.solvers.arrays import Arrays
+from lightning_zoo.tasks.intensity import IntensityTask
 from zoo_data.errors import InputError
 from zoo_data.examples import Example
-from zoo_data.labelled import Video
-from zoo_data.steps import Everyone, by_person
-from zoo_data.store import Crops
-from zoo_data.task import Needs
-from zoo_data.terminal import console, progress_bar
+from zoo_data.labels.videos import Video, by_person
+from zoo_data.modules import BagDataModule
+from zoo_data.sampling.steps import own_share
+from zoo_data.store.crops import Crops
+from zoo_data.system.terminal import console, progress_bar
 
 Setting = dict[str, float | int | str]
 
 
-class EncodedMethod(IntensityMethod):
-    """A subclass makes an encoder, offers `solutions` and says how to `score` with one.
+class SolvedMethod(Method):
+    """A subclass offers `solutions` and says how to `score` with one.
 
     Validation picks a setting, which is then solved again on the training and validation people together.
+
+    Args:
+        features: What describes a frame.
     """
 
-    def __init__(self) -> None:
+    task_type, monitors = IntensityTask, IntensityTask.monitors
+    models_maximum: ClassVar[bool] = False  # its model of a bag is the highest frame
+    task: IntensityTask
+
+    def __init__(self, features: Features | None = None) -> None:
         super().__init__()
+        self.features = Features(**features) if isinstance(features, dict) else features or Features()
         self.encoding: Arrays = {}
-        self.solution: Arrays = {}
-        self.setting: Setting = {}
-        self.validated: Scores = {}  # of that setting, before the validation people joined
-        # DDP refuses a module with nothing to train, and checkpoints count optimiser steps.
-        self.placeholder = nn.Parameter(torch.zeros(()))
+        if empty := [name for name, value in self.hparams.items() if isinstance(value, list | tuple) and not value]:
+            raise InputError(f"--model.{empty[0]} needs at least one value.")
 
     @abstractmethod
     def solutions(self, examples: Sequence[Example]) -> Iterator[tuple[Setting, Arrays]]:
@@ -52,8 +58,23 @@ class EncodedMethod(IntensityMethod):
     def score(self, solution: Arrays, features: np.ndarray) -> np.ndarray:
         """Level numbers (frames,) for one video's frames with a face, (frames, dimensions), in order."""
 
-    @abstractmethod
-    def make_encoder(self) -> Encoder: ...
+    def make_encoder(self) -> Encoder:
+        return FrameEncoder(self.features, self.task)
+
+    def build(self) -> None:
+        if self.models_maximum and self.task.labelling.label_means == "overall":
+            raise InputError(
+                f"{self.entry.name} takes a rating for the highest level in its stretch, so it cannot learn from "
+                "--data.label_means overall. Choose a method that can pool by the mean, such as wsdaor."
+            )
+        self.encoder = self.make_encoder()
+        self.fetch_weights(self.task.crop.size)  # or an embedding would be loaded only when it is first used
+
+    def needs_landmarks(self, crops: Crops) -> bool:
+        return self.features.needs_landmarks(crops)
+
+    def fetch_weights(self, size: int) -> None:
+        self.features.fetch_weights(size)
 
     @property
     def takes_reference(self) -> bool:
@@ -62,77 +83,49 @@ class EncodedMethod(IntensityMethod):
     def compared_with(self, videos: Sequence[Video]) -> str:
         return self.encoder.compared_with(self.encoding, videos)
 
-    def needs(self) -> Needs:
-        return replace(super().needs(), all_at_once=True)
-
-    def build(self) -> None:
-        if empty := [name for name, value in self.hparams.items() if isinstance(value, list | tuple) and not value]:
-            raise InputError(f"--model.{empty[0]} needs at least one value.")
-        self.encoder = self.make_encoder()
-
     def describe(self) -> str:
-        setting = "".join(f", {name} {value}" for name, value in self.setting.items())
-        return f"{self.encoder.describe(self.encoding)}, {super().describe()}{setting}, no adaptation"
+        parts = self.encoder.describe(self.encoding), super().describe(), self.setting, "no adaptation"
+        return ", ".join(filter(None, parts))
 
-    def training_step(self, everyone: Everyone, batch_idx: int) -> Tensor:
-        trainer = self.trainer
-        # Each process fills its share of the feature cache, from which the first then gathers all.
-        with self._failing_together(), progress_bar() as bar:
-            own = [*everyone.train, *everyone.val][trainer.global_rank :: trainer.world_size]
+    def solve_together(self) -> None:
+        """Each process fills its share of the feature cache, from which the first then gathers all."""
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        with failing_together(self.trainer), progress_bar() as bar:
+            own = (data.train_set + data.val_set)[own_share(self.trainer)]
             self.encoder.collect(bar.track(own, description="Collecting features"))
-        # Sums come out differently on other numbers of threads, and a solver magnifies that.
-        with self._failing_together(), threadpool_limits(1), torch.autocast(self.device.type, enabled=False):
-            if trainer.is_global_zero:
-                self._refit([*everyone.train, *everyone.val], *self._choose(everyone))
-        self.encoding, self.solution, self.setting, self.validated = trainer.strategy.broadcast(
-            (self.encoding, self.solution, self.setting, self.validated)
-        )
-        return 0 * self.placeholder
+        super().solve_together()
 
-    def validation_step(self, recordings: Sequence[Any], batch_idx: int) -> dict[str, list[Any]]:
-        return {"parts": []}  # the solution has seen these people by now
+    def solve(self, data: BagDataModule) -> None:
+        with threadpool_limits(1):  # sums come out differently on other numbers of threads, and a solver magnifies that
+            tried, best = self._choose(data.train_set, data.val_set)
+            self.setting = _in_words(tried[best])
+            self._solve_again(data.train_set + data.val_set, tried, best)
 
-    def validation_scores(self, parts: list[Any]) -> Scores:
-        return self.validated
-
-    @contextmanager
-    def _failing_together(self) -> Iterator[None]:
-        """Wait for all processes, and let each stop with the message if one met bad input."""
-        message = None
-        try:
-            yield
-        except InputError as error:
-            message = str(error)
-        for rank in range(self.trainer.world_size):
-            if shared := self.trainer.strategy.broadcast(message, rank):
-                raise InputError(shared)
-
-    def _choose(self, everyone: Everyone) -> tuple[int, bool]:
-        """Keep the best setting and its scores. Returns its place among those tried, and whether it is unique."""
-        self.encoding = self.encoder.fit(everyone.train)
-        train, val = self._examples(everyone.train), self._examples(everyone.val)
-        videos, lowest, best = [example.video for example in val], np.inf, 0
-        tried = []
-        for place, (setting, solution) in enumerate(self.solutions(train)):
-            tried.append(setting)
-            traces = [self.to_labels(example.video, self._score(solution, example)) for example in val]
-            scores = table_scores(validation_table(videos, traces, self.task), self.task.scale)
+    def _choose(self, train: list[Video], val: list[Video]) -> tuple[list[Setting], int]:
+        """The settings, and the place of the best. Its scores are kept."""
+        self.encoding = self.encoder.fit(train)
+        examples, tried, lowest, best = self._examples(val), list[Setting](), np.inf, 0
+        for setting, solution in self.solutions(self._examples(train)):
+            levels = [self._score(solution, example) for example in examples]
+            rows = self.task.validation_rows_of([example.video for example in examples], levels, self.entry.name)
+            scores = self.validation_scores(rows)
             error = scores["macro_mae"]
             assert error is not None
             if setting:
-                named = ", ".join(f"{name} {value}" for name, value in setting.items())
-                console(stderr=True).print(f"{named}: validation macro-MAE {error:.3f}")
+                console(stderr=True).print(f"{_in_words(setting)}: validation macro-MAE {error:.3f}")
             if error < lowest:
-                lowest, best, self.setting, self.validated = error, place, setting, scores
-        return best, tried.count(self.setting) == 1
+                lowest, best = error, len(tried)
+                self.keep_validation(scores, self.constant_scores(rows))
+            tried.append(setting)
+        return tried, best
 
-    def _refit(self, videos: Sequence[Video], place: int, unique: bool) -> None:
-        self.encoding = self.encoder.fit(videos)
-        with self._narrowed_to(self.setting if unique else {}):
+    def _solve_again(self, videos: Sequence[Video], tried: list[Setting], best: int) -> None:
+        self.encoding, unique = self.encoder.fit(videos), tried.count(tried[best]) == 1
+        with self._narrowed_to(tried[best] if unique else {}):
             # The place serves where a setting does not tell solutions apart, or its values depend on the data.
-            for number, (setting, solution) in enumerate(self.solutions(self._examples(videos))):
-                found = unique and setting == self.setting
-                if found or number <= place:
+            for place, (setting, solution) in enumerate(self.solutions(self._examples(videos))):
+                found = unique and setting == tried[best]
+                if found or place <= best:
                     self.solution = solution
                 if found:
                     break
@@ -170,39 +163,13 @@ class EncodedMethod(IntensityMethod):
             levels = {example.video: self._score(self.solution, example) for example in self._examples(videos)}
         return [levels.get(video, np.full(len(video.timeline), np.nan)) for video in videos]
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.SGD([self.placeholder], lr=0)
-
     def get_extra_state(self) -> dict[str, Any]:
-        def tensors(arrays: Arrays) -> dict[str, Tensor]:
-            return {name: torch.from_numpy(np.array(array)) for name, array in arrays.items()}
-
-        setting = {name: np.array(value).item() for name, value in self.setting.items()}
-        return {"encoding": tensors(self.encoding), "solution": tensors(self.solution), "setting": setting}
+        return super().get_extra_state() | {"encoding": to_tensors(self.encoding)}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
-        self.encoding, self.solution = (
-            {name: tensor.numpy() for name, tensor in state[part].items()} for part in ("encoding", "solution")
-        )
-        self.setting = state["setting"]
+        super().set_extra_state(state)
+        self.encoding = to_arrays(state["encoding"])
 
 
-class SolvedMethod(EncodedMethod):
-    """One whose user chooses the features.
-
-    Args:
-        features: What describes a frame.
-    """
-
-    def __init__(self, features: Features | None = None) -> None:
-        super().__init__()
-        self.features = Features(**features) if isinstance(features, dict) else features or Features()
-
-    def make_encoder(self) -> Encoder:
-        return self.features.encoder(self.task)
-
-    def needs_landmarks(self, crops: Crops) -> bool:
-        return self.features.needs_landmarks(crops)
-
-    def fetch_weights(self, size: int) -> None:
-        self.features.fetch_weights(size)
+def _in_words(setting: Setting) -> str:
+    return ", ".join(f"{name} {value}" for name, value in setting.items())

@@ -15,14 +15,14 @@ DPI = 110
 
 def plot_roc(tables: Mapping[str, pd.DataFrame], classes: Sequence[float], path: Path) -> None:
     figure = Figure(figsize=(4.2 * len(tables), 4.4), layout="constrained")
-    for axes, (unit, table) in zip(figure.subplots(1, len(tables)), tables.items(), strict=True):
+    for axes, (granularity, table) in zip(figure.subplots(1, len(tables)), tables.items(), strict=True):
         rows = table.dropna(subset="label")
         axes.plot([0, 1], [0, 1], color="0.7", linestyle=":", label="chance")
         for label, column in score_columns(classes).items():
             positive, scores = (rows["label"] == label).to_numpy(), rows[column].to_numpy()
             if (area := auc(positive, scores)) is not None:
                 axes.plot(*roc_curve(positive, scores)[:2], label=f"class {label:g}: AUC {area:.2f}")
-        axes.set(title=f"{len(rows):,} {unit}", xlabel="1 - specificity", ylabel="sensitivity", aspect=1)
+        axes.set(title=f"{len(rows):,} {granularity}", xlabel="1 - specificity", ylabel="sensitivity", aspect=1)
         axes.legend(loc="lower right", frameon=False)
     save_figure(figure, path, DPI)
 

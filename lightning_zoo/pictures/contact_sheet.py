@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
-from zoo_data.files import replacing
-from zoo_data.labelled import Video
+from zoo_data.labels.videos import Video
+from zoo_data.system.files import replacing
 
 MOST_RECORDINGS = 10_000
 ROWS_PER_SHEET = 50

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from zoo_data.files import replacing
 from zoo_data.scale import Scale
-from zoo_data.timeline import frame_rate
+from zoo_data.system.files import replacing
 from zoo_data.video import Frame
+from zoo_data.video.timeline import frame_rate
 
 LONG_SIDE = (480, 1280)
 PANEL_HEIGHT, MARGIN = 100, 12

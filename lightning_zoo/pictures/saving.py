@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from zoo_data.files import replacing
+from zoo_data.system.files import replacing
 
 
 def save_figure(figure: Figure, path: Path, dpi: float) -> None:

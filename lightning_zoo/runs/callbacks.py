@@ -1,59 +1,26 @@
-"""The work round a method's training that every method shares."""
+"""What a Trainer needs in order to keep a run folder that it can resume from."""
 
 import time
-from dataclasses import asdict
-from functools import partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import EarlyStopping, ProgressBar
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, ProgressBar
+from lightning.pytorch.plugins import TorchCheckpointIO
 
-from lightning_zoo.evaluation.validation import Constant
-from lightning_zoo.methods.base import Method
-from lightning_zoo.methods.gradient import GradientMethod
-from lightning_zoo.runs.checkpoint import KEY
-from lightning_zoo.runs.record import Record
-from lightning_zoo.runs.results import HEADINGS
-from zoo_data.bags import BagDataModule
-from zoo_data.terminal import progress_bar
-
-T = TypeVar("T")
-
-
-def gathered(own: list[T], trainer: Trainer) -> list[T]:
-    """All processes' items, on every process."""
-    if trainer.world_size == 1:
-        return own
-    shares: list[Any] = [None] * trainer.world_size
-    torch.distributed.all_gather_object(shares, own)
-    return [item for share in shares for item in share]
-
-
-class Validation(Callback):
-    """Logs `val/` scores, from those labels of the validation people that the supervision shows."""
-
-    def on_validation_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.parts: list[Any] = []
-
-    def on_validation_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any, **__: Any
-    ) -> None:
-        self.parts += outputs["parts"]
-
-    def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        assert isinstance(pl_module, Method)
-        for name, score in pl_module.validation_scores(gathered(self.parts, trainer)).items():
-            # Equal on all processes, so the maximum is exact where a mean might round.
-            pl_module.log(f"val/{name}", np.nan if score is None else score, sync_dist=True, reduce_fx="max")
+from lightning_zoo.evaluation.measures import MONITORS
+from lightning_zoo.runs.checkpoint import read_checkpoint, write_checkpoint
+from lightning_zoo.runs.folder import RunFolder
+from zoo_data.system.terminal import progress_bar
 
 
 class InLastStage(Callback):
     """Mixed into a callback that acts on validation scores."""
 
-    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if isinstance(pl_module, Method) and pl_module.in_last_stage():
+    def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
+        if pl_module.in_last_stage():
             super().on_validation_end(trainer, pl_module)
 
 
@@ -61,57 +28,60 @@ class Stopping(InLastStage, EarlyStopping):
     """When to stop early. The best checkpoint follows the same score."""
 
 
-class SuspectSearch(Callback):
-    """Now and then scores all of each long interval, so that training sees the clips that earned its rating."""
-
-    def __init__(self, data: BagDataModule) -> None:
-        self.data = data
-
-    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        sampler, epoch = self.data.sampler, trainer.current_epoch
-        if not (
-            sampler and isinstance(pl_module, GradientMethod) and pl_module.task.labelling.label_means == "highest"
-        ):
-            return
-        if not epoch or epoch % self.data.rescan_every or not (long_items := sampler.long_items()):
-            return
-        pl_module.eval()
-        with trainer.precision_plugin.forward_context():
-            own = long_items[trainer.global_rank :: trainer.world_size]
-            score = partial(pl_module.score_stretches, content=sampler.content)
-            found = [(item, sampler.find_suspects(item, score)) for item in own]
-        pl_module.train()
-        sampler.suspects = dict(gathered(found, trainer))
+def stopping_defaults(monitor: str) -> dict[str, Any]:
+    """An undefined score in one epoch is no reason to stop."""
+    mode = MONITORS[monitor].mode if monitor in MONITORS else "max"
+    return {"monitor": monitor, "mode": mode, "patience": 10, "check_on_train_epoch_end": False, "check_finite": False}
 
 
-class StepSeeds(Callback):
-    """Checkpoints hold no random state, so each step seeds its own dropout."""
+class MovableCheckpoint(InLastStage, ModelCheckpoint):
+    """Lightning's own forgets the best score when a run resumes in another place."""
 
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
+    def __init__(self, **options: Any) -> None:
+        super().__init__(enable_version_counter=False, **options)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        here = str(Path(str(self.dirpath), f"{self.filename}{self.FILE_EXTENSION}"))
+        paths = {key: state_dict[key] and here for key in ("best_model_path", "kth_best_model_path")}
+        scores = dict.fromkeys([here], state_dict["best_model_score"]) if state_dict["best_k_models"] else {}
+        super().load_state_dict(state_dict | paths | {"dirpath": self.dirpath, "best_k_models": scores})
+
+
+def checkpoint_callbacks(folder: RunFolder, monitor: str, mode: str) -> list[Callback]:
+    best = {"monitor": monitor, "mode": mode, "save_on_train_epoch_end": False}
+    return [
+        MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.best.stem, **best),
+        # A monitoring checkpoint would renew its last.ckpt only when the score improves.
+        MovableCheckpoint(dirpath=folder.checkpoints, filename=folder.last.stem, save_on_train_epoch_end=True),
+    ]
+
+
+class WholeCheckpoints(TorchCheckpointIO):
+    """Lightning's own copies each file in from the temporary folder, so a kill or a full disk cuts the old one."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
+        write_checkpoint(checkpoint, Path(path))
+
+    def load_checkpoint(self, path: str | Path, *_: Any, **__: Any) -> dict[str, Any]:
+        return read_checkpoint(Path(path))
+
+
+class Resumable(Callback):
+    """Puts into each checkpoint how far training has come. It holds no random state, so each step seeds its own."""
+
+    def __init__(self, seed: int, earlier_seconds: float) -> None:
+        self.seed, self.began, self.trained = seed, time.perf_counter() - earlier_seconds, False
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self.began
 
     def on_train_batch_start(self, trainer: Trainer, pl_module: LightningModule, batch: Any, batch_idx: int) -> None:
         entropy = [self.seed, trainer.global_rank, trainer.global_step, batch_idx]
         torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
 
-
-class Recorder(Callback):
-    """Puts the run's record into every checkpoint, with its validation score and the seconds of training so far."""
-
-    def __init__(self, record: Record, monitor: str, earlier_seconds: float, constant: Constant | None = None) -> None:
-        self.plain, self.monitor, self.constant = record.to_plain(), monitor, constant
-        self.began = time.perf_counter() - earlier_seconds
-        self.trained = False
-
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
-        # These may hold objects, which no safe loader opens. The record has the same as plain values.
-        checkpoint.pop("hyper_parameters", None)
-        checkpoint[KEY] = self.plain
-        checkpoint["trained"] = self.trained or trainer.should_stop
-        checkpoint["seconds"] = time.perf_counter() - self.began
-        checkpoint["score"] = float(trainer.callback_metrics.get(self.monitor, np.nan))
-        validated = self.monitor in trainer.callback_metrics
-        checkpoint["constant"] = asdict(self.constant) if self.constant and validated else None
+        checkpoint.update(trained=self.trained or trainer.should_stop, seconds=self.seconds)
 
 
 class TrainingBar(ProgressBar):
@@ -124,21 +94,20 @@ class TrainingBar(ProgressBar):
     def disable(self) -> None:
         self.bar.disable = True
 
-    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.task = self.bar.add_task(
+    def on_train_start(self, trainer: Trainer, pl_module: Any) -> None:
+        self.bar.disable |= not pl_module.by_gradient  # which is solved by now
+        self.line = self.bar.add_task(
             "Training", total=trainer.estimated_stepping_batches, completed=trainer.global_step
         )
         self.bar.start()
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        self.bar.update(self.task, completed=trainer.global_step)
+        self.bar.update(self.line, completed=trainer.global_step)
 
-    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+    def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
         if not self.bar.disable and not trainer.sanity_checking:
-            assert isinstance(pl_module, Method)
-            headings, logged = HEADINGS[pl_module.task.kind] | {"loss": "loss"}, trainer.callback_metrics
-            shown = [name for name in headings if name in pl_module.monitors]
-            scores = ", ".join(f"{headings[name]} {logged[f'val/{name}']:.3f}" for name in shown)
+            shown = [f"val/{name}" for name in (*pl_module.task.shown, "loss") if name in pl_module.monitors]
+            scores = ", ".join(f"{MONITORS[name].heading} {trainer.callback_metrics[name]:.3f}" for name in shown)
             self.bar.console.print(f"Step {trainer.global_step}: validation {scores.replace('nan', 'undefined')}")
 
     def on_train_end(self, *_: Any, **__: Any) -> None:

@@ -1,5 +1,6 @@
 """Checkpoints of earlier formats, changed in memory into the present one."""
 
+import math
 from typing import Any
 
 import torch
@@ -11,17 +12,26 @@ LOOKS_ERROR, NOISE, CALM_SHARE = 0.2, 0.07, 0.75
 
 
 def from_format_1(checkpoint: dict[str, Any]) -> None:
-    """Methods without gradients had two other ways to find the calm face. Their scorers serve the present one."""
-    checkpoint["state_dict"]["familiarity._extra_state"] = {}  # it did not record what its footage was like
-    if (arguments := checkpoint["lightning_zoo"]["arguments"]).get("backbone") == "vgg8":
-        arguments["backbone"] = "vgg8_dense"
-    state = checkpoint["state_dict"].get("_extra_state", {})
+    record, weights = checkpoint["lightning_zoo"], checkpoint["state_dict"]
+    score = float(checkpoint.pop("score"))
+    record |= {"format": 2, "validation": {"score": score if math.isfinite(score) else None}, "row_order": True}
+    if "tasks" in record["task"]:
+        record["task"]["posed_tasks"] = record["task"].pop("tasks")
+    if record["arguments"].get("backbone") == "vgg8":
+        record["arguments"]["backbone"] = "vgg8_dense"
+    weights["familiarity._extra_state"] = {}  # it did not record what its footage was like
+    state = weights["_extra_state"] = {"solution": {}, "setting": ""} | weights.get("_extra_state", {})
+    if isinstance(state["setting"], dict):
+        state["setting"] = ", ".join(f"{name} {value}" for name, value in state["setting"].items())
+    if record["method"] in ("dynamics", "face_svm"):
+        weights["placeholder"] = torch.zeros(())
+    # Methods without gradients had two other ways to find the calm face. Their scorers serve the present one.
     encoding = state.get("encoding", {})
     if "calm_scorer" in encoding:
         scorer, highest = encoding.pop("calm_scorer"), encoding.pop("highest_level")
         encoding |= _calm(scorer[:-1], encoding.pop("change_per_level"), scorer, LOOKS_ERROR * highest, highest)
     elif "riser" in encoding:
-        top = checkpoint["lightning_zoo"]["task"]["scale"]["levels"] - 1
+        top = record["task"]["scale"]["levels"] - 1
         state["encoding"], state["solution"] = _refmil(encoding, state["solution"], top)
 
 

@@ -1,14 +1,16 @@
-"""Where an unfinished run carries on, whichever of its files a crash or a bad disk has spoilt."""
+"""Train in a run folder, carrying on from whichever of its files a crash or a bad disk has left."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from lightning_zoo.runs.checkpoint import KEY, DamagedCheckpoint, making_sense_of, read_checkpoint
+from lightning import LightningModule, Trainer
+
+from lightning_zoo.runs.callbacks import Resumable, WholeCheckpoints
+from lightning_zoo.runs.checkpoint import DamagedCheckpoint, read_checkpoint, write_checkpoint
 from lightning_zoo.runs.folder import RunFolder
-from lightning_zoo.runs.record import Record
-from zoo_data.errors import InputError
-from zoo_data.people import merged, without_summaries
+from zoo_data.modules.base import PeopleDataModule
+from zoo_data.system.terminal import console
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,6 @@ class Progress:
     """The newest whole checkpoint, if there is one, and what it says."""
 
     checkpoint: Path | None = None
-    record: dict | None = None
     seconds: float = 0.0
     trained: bool = False
 
@@ -37,25 +38,32 @@ class Progress:
             states = saved.get("callbacks", {}).values()
             if not folder.best.exists() and any(state.get("best_model_score") is not None for state in states):
                 raise DamagedCheckpoint(f"{folder.best} is missing. {remedy}")
-            found = cls(path, saved[KEY], saved["seconds"], saved["trained"])
+            found = cls(path, saved["seconds"], saved["trained"])
         return found
 
-    def require_same_data(self, record: Record, folder: RunFolder) -> None:
-        if not (self.checkpoint and self.record):
-            return
-        with making_sense_of(self.checkpoint):
-            earlier = Record.from_plain(self.record)  # with the default of each field that it lacks
-        # Format 1 kept no digest of an action-unit source.
-        if _data_of(earlier) != _data_of(record) or earlier.labels != record.labels[: len(earlier.labels)]:
-            raise InputError(f"The data has changed since the run in {folder.path} began. Choose another --out.")
-        if (backbone := earlier.arguments.get("backbone")) not in (None, record.arguments.get("backbone")):
-            raise InputError(
-                f"This run's backbone is now called {backbone}. Write that in {folder.config}, and resume with that "
-                "file as --config."
-            )
+
+def train_in(folder: RunFolder, trainer: Trainer, method: LightningModule, data: PeopleDataModule) -> float:
+    """Until best.ckpt and last.ckpt are final. Returns the seconds of training, those before a resume too."""
+    progress = Progress.of(folder)
+    if trainer.is_global_zero and folder.last.exists() and (resume := progress.checkpoint) != folder.last:
+        console().print(f"{folder.last} is damaged, so the run goes back to {resume.name if resume else 'its start'}.")
+        folder.last.unlink()
+    if trainer.is_global_zero and not progress.trained:
+        console().print(f"{'Resuming' if progress.checkpoint else 'Training in'} {folder.path}")
+    seconds = train_on(progress, trainer, method, data, folder.last)
+    if trainer.is_global_zero and not folder.best.exists():  # it stopped before the first validation
+        write_checkpoint(read_checkpoint(folder.last), folder.best)
+    return seconds
 
 
-def _data_of(record: Record) -> tuple[object, ...]:
-    """The same before and after the validation people have joined training."""
-    people = merged(record.trained_on, record.chosen_on), record.chosen_on
-    return record.to_plain()["task"], *map(without_summaries, people)
+def train_on(progress: Progress, trainer: Trainer, method: LightningModule, data: PeopleDataModule, end: Path) -> float:
+    """From where `progress` stands, with a checkpoint at the `end`."""
+    if progress.trained:
+        return progress.seconds
+    resumable = Resumable(data.seed, progress.seconds)
+    trainer.callbacks.insert(0, resumable)  # type: ignore[attr-defined]
+    trainer.strategy.checkpoint_io = WholeCheckpoints()
+    trainer.fit(method, datamodule=data, ckpt_path=progress.checkpoint)
+    resumable.trained = True
+    trainer.save_checkpoint(end, weights_only=False)
+    return resumable.seconds

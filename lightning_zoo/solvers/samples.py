@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 
 from zoo_data.errors import InputError
@@ -26,9 +27,9 @@ class Sample(NamedTuple):
         """Columns that keep this share of the variance, once the second half of each row has been weighted."""
         width = self.rows.shape[1]
         weights = np.where(np.arange(width) < width // 2, 1, face_weight)
-        _, strengths, axes = np.linalg.svd((self.rows - self.rows.mean(axis=0)) * weights, full_matrices=False)
-        explained = np.cumsum(strengths**2)
-        return (axes[: np.searchsorted(explained, variance * explained[-1]) + 1] * weights).T
+        found = PCA(svd_solver="full").fit(self.rows * weights)
+        explained = np.cumsum(found.explained_variance_)
+        return (found.components_[: np.searchsorted(explained, variance * explained[-1]) + 1] * weights).T
 
 
 def pick_by_level(levels: np.ndarray, most: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,13 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
+from torch import Tensor
 
-from lightning_zoo.features.encoder import Arrays
+from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.solvers.inner_loop import Scaling, inner_folds, mean_auc, one_against_all
 from zoo_data.errors import InputError
-from zoo_data.terminal import progress_bar
+from zoo_data.system.options import OneOrMore, as_list
+from zoo_data.system.terminal import progress_bar
 
 GRID = tuple(10.0**power for power in range(-4, 4))
 LINEAR = 0.0  # in place of a gamma
@@ -25,6 +28,17 @@ MOST_ROWS = 20_000
 # Classes that overlap can keep a high C busy for hours, for a machine no better than a lower one's.
 ITERATIONS_PER_ROW = 100
 LEAST_SLOPE, LEAST_VARIANCE = 0.05, 0.1
+
+
+class Grid(NamedTuple):
+    costs: list[float]
+    gammas: list[float]
+
+    @classmethod
+    def of(cls, c: OneOrMore[float], gamma: OneOrMore[float], linear: bool) -> Self:
+        if not all(grid := cls(as_list(c), [LINEAR] * linear + as_list(gamma))):
+            raise InputError("The SVM needs a --model.c, and a --model.gamma unless --model.linear is true.")
+        return grid
 
 
 @dataclass(frozen=True)
@@ -90,10 +104,17 @@ def search_svm(
     return Search(machines, c, gamma, areas[best])
 
 
-def svm_scores(machines: Arrays, rows: np.ndarray) -> np.ndarray:
-    """Log-odds (rows, scored classes), as if the classes were equally common."""
-    scaled = Scaling(machines["mean"], machines["spread"])(rows)
-    return next(_kernels(scaled, machines["support"], [float(machines["gamma"])])) @ machines["dual"] + machines["bias"]
+def svm_scores(machines: Arrays, rows: Tensor) -> Tensor:
+    """Log-odds (rows, scored classes), as if the classes were equally common. In torch, so that it can be exported."""
+    mean, spread, support, dual, bias = (
+        torch.tensor(machines[name]) for name in ("mean", "spread", "support", "dual", "bias")
+    )
+    rows = (rows.double() - mean) / spread
+    rows = rows.masked_fill(rows.isnan(), 0)
+    kernel = rows @ support.T
+    if gamma := float(machines["gamma"]):
+        kernel = (gamma * (2 * kernel - (rows * rows).sum(1, keepdim=True) - (support * support).sum(1))).exp()
+    return kernel @ dual + bias
 
 
 def _kernels(rows: np.ndarray, others: np.ndarray, gammas: Sequence[float]) -> Iterator[np.ndarray]:

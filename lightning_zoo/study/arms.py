@@ -8,12 +8,14 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from lightning_zoo.dashboard.text import short_paths
-from lightning_zoo.runs.folder import read_recipe
-from lightning_zoo.runs.recipe import Recipe, find_recipe
-from lightning_zoo.study.design import ArmDesign, Design, Option, typed
+from lightning_zoo.options import Option, typed
+from lightning_zoo.reports.text import short_paths
+from lightning_zoo.runs.recipe_files import find_recipe, read_recipe
+from lightning_zoo.study.design import ArmDesign, Design
+from lightning_zoo.training.recipe import Recipe
 from zoo_data.errors import InputError
-from zoo_data.terminal import console
+from zoo_data.modules.base import unused_source
+from zoo_data.system.terminal import console
 
 # Other options change what validation measures, as a window's length does, or how long a value gets to train.
 SWEEPABLE = ("model.*", "data.size", "data.source_stride", "data.balance", "data.augmentation*")
@@ -74,21 +76,19 @@ def make_arms(design: Design) -> list[Arm]:
                 for value in values
             ] or [parse(*options)]
             _require_sensible(own, variants[0].settings)
+        if (first := variants[0].recipe).datamodule.source and not (needs := first.model.needs()).source:
+            console().print(f"{name}: {unused_source(needs)}")
         arms.append(Arm(name, variants, own.start_from, own.curve))
     return arms
 
 
-def _recipe(*options: Option) -> Recipe:
-    return Recipe("fit", "", [part for name, value in options for part in (f"--{name}", value)])
-
-
 def _without_corpora(*options: Option) -> dict[str, Any]:
     """A recipe's reader may still lack its root, which the study's options bring."""
-    return _recipe(*options, ("data.target", "null"), ("data.source", "null")).resolved()
+    return Recipe([*options, ("data.target", "null"), ("data.source", "null")]).resolved()
 
 
 def _parse(*options: Option) -> Variant:
-    recipe = _recipe(*options)
+    recipe = Recipe(options)
     if recipe.config.data.target is None and dict(options).get("data.source") == "null":
         # With neither, the synthetic faces would bring their source along.
         return _parse(

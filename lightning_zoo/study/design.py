@@ -1,6 +1,5 @@
 """What a study asks for: its files, layered, and then the command line."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -12,38 +11,19 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
-from lightning_zoo.evaluation.statistics import MEASURES
-from lightning_zoo.runs.folder import read_recipe
-from lightning_zoo.runs.recipe import find_recipe
+from lightning_zoo.evaluation.measures import MEASURES
+from lightning_zoo.options import Option, as_options
+from lightning_zoo.runs.recipe_files import find_recipe, read_recipe
 from zoo_data.errors import InputError
+from zoo_data.system.options import as_list
 
-# An option of `fit`, without its dashes, and its value as it would be typed.
-Option = tuple[str, str]
 Values = Annotated[list[Any], Field(min_length=2)]
 
 
-def typed(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _options(given: Any) -> list[Option]:
-    """`model.lr: 1` and `model: {lr: 1}` are the same. `config` may list several recipes."""
     if not isinstance(given, dict):
         raise ValueError("it must be options with their values, as in {model.lr: 0.01}")
-    options: list[Option] = []
-    for key, value in given.items():
-        name = str(key).removeprefix("--")
-        if name == "config":
-            options += [(name, typed(file)) for file in _listed(value)]
-        elif isinstance(value, dict) and "." not in name and "class_path" not in value:
-            options += [(f"{name}.{inner}", typed(own)) for inner, own in value.items()]
-        else:
-            options.append((name, typed(value)))
-    return options
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+    return as_options(given)
 
 
 def _metric(name: Any) -> Any:
@@ -61,7 +41,7 @@ class _Section(BaseModel):
 
 
 class ArmDesign(_Section):
-    recipe: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+    recipe: Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
     options: Options = []
     sweep: Annotated[dict[str, Values], Field(max_length=1)] = {}
     vary: Annotated[dict[str, Values], Field(max_length=1)] = {}

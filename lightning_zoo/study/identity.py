@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from lightning_zoo.runs.folder import RunFolder
-from lightning_zoo.runs.recipe import Recipe
+from lightning_zoo.training.recipe import Recipe
+from zoo_data.corpora.openface import openface_places
 from zoo_data.corpus import Description, Recording
 from zoo_data.errors import VideoError
-from zoo_data.files import digest, fingerprint
-from zoo_data.openface import openface_places
-from zoo_data.opening import open_corpus
-from zoo_data.preparation import footage_identity
-from zoo_data.stills import StillsDataModule
+from zoo_data.store.filling import footage_identity
+from zoo_data.system.cache import fingerprint
+from zoo_data.system.files import digest
 
 # Fields that change no result, or hold a path that `footage_identity` replaces by content.
 IGNORED = {"origin", "unmatched", "label_hint", "row", "footage"}
@@ -27,13 +26,7 @@ IGNORED = {"origin", "unmatched", "label_hint", "row", "footage"}
 def corpora(recipe: Recipe) -> list[Description]:
     """The target, and the source if the method uses one."""
     data = recipe.datamodule
-    if not (data.source and recipe.model.needs().source):
-        return [data.describe_target()]
-    source = open_corpus(data.source)
-    return [
-        data.describe_target(),
-        source.describe_stills(()) if isinstance(data, StillsDataModule) else source.describe(),
-    ]
+    return [data.describe_target(), *filter(None, [data.describe_source(recipe.model.needs())])]
 
 
 def inputs_identity(recipe: Recipe, settings: dict[str, Any]) -> str:

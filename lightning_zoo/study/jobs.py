@@ -7,14 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from lightning_zoo.dashboard.runs import read_versioned
-from lightning_zoo.runs.folder import FORMAT, RunFolder, read_recipe, write_json, write_recipe
-from lightning_zoo.runs.loggers import lasting_id
+from lightning_zoo.runs.files import FORMAT, read_versioned, write_json
+from lightning_zoo.runs.folder import RunFolder
+from lightning_zoo.runs.recipe_files import read_recipe, write_recipe
 from lightning_zoo.study.arms import Arm, Variant
 from lightning_zoo.study.identity import file_identity, inputs_identity, settings_identity
 from lightning_zoo.study.passes import Trial, ignored_split
 from lightning_zoo.study.worker import RECIPE
-from zoo_data.files import digest
+from lightning_zoo.training.loggers import lasting_id
+from zoo_data.system.files import digest
 
 INDEX, RUNS = "study.json", "runs"
 Status = Literal["waiting", "running", "finished", "failed"]

@@ -37,7 +37,7 @@ class LocalRunner:
         # A server imports Lightning once, and forks each job before any thread or GPU is in use. Elsewhere than on
         # Linux, forking is unsafe or missing.
         self.context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-        self.context.set_forkserver_preload([__name__, "lightning_zoo.commands.fit", "timm"])
+        self.context.set_forkserver_preload([__name__, "lightning_zoo.training.fit", "timm"])
 
     def start(self, job: Job) -> None:
         assert job.folder

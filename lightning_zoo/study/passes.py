@@ -6,8 +6,8 @@ from typing import Any
 from lightning_zoo.study.arms import Arm, naming
 from lightning_zoo.study.design import Design
 from zoo_data.errors import InputError
-from zoo_data.folds import make_folds
-from zoo_data.splits import Split, strata
+from zoo_data.splits.folds import make_folds
+from zoo_data.splits.subjects import Split, strata
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ def make_trials(design: Design, arms: list[Arm]) -> list[Trial]:
             raise InputError("--folds split tests one group of people. Leave out --repeats and --data.test none.")
         with naming(arms[0].name):
             data.plan(variant.recipe.model.needs())
-        passes = [[data.cohort.split]]
+        passes = [[data.corpus.split]]
     elif test is not None or isinstance(val, list):
         raise InputError(
             f"--folds {design.folds} chooses the people itself. Leave out --data.test and lists for --data.val, "
@@ -65,7 +65,7 @@ def _require_agreement(arms: list[Arm]) -> None:
         variant = arm.variants[0]  # a sweep changes none of these
         with naming(arm.name):
             levels = strata(variant.recipe.datamodule.describe_target())
-        own: dict[str, Any] = {"what they predict": variant.recipe.model.data_module}
+        own: dict[str, Any] = {"what they predict": variant.recipe.model.task_type}
         own |= {f"--data.{name}": variant.settings["data"].get(name) for name in ("val", "test", "split_seed", "scale")}
         own["--seed_everything"] = variant.settings["seed_everything"]
         own["the target's people or labels"] = levels

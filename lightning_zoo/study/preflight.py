@@ -1,16 +1,13 @@
 """What would stop every job of an arm is found once, before any starts."""
 
-from dataclasses import replace
-
 from lightning_zoo.runs.folder import RunFolder
-from lightning_zoo.runs.trainer import make_trainer
 from lightning_zoo.study.arms import Variant, naming
 from lightning_zoo.study.identity import corpora
 from lightning_zoo.study.jobs import Job, Study
-from zoo_data.cohort import Cohort, require_none_unusable
+from lightning_zoo.training.trainer import make_trainer
 from zoo_data.corpus import PARTS
 from zoo_data.errors import InputError
-from zoo_data.stills import StillsDataModule
+from zoo_data.splits.corpus import SplitCorpus, require_none_unusable
 
 
 def check(study: Study, *, here: bool) -> None:
@@ -30,8 +27,7 @@ def _check(job: Job, study: Study, here: bool) -> None:
     data = recipe.datamodule
     _require_apart(job, study, cropping=False)
     data.val, data.test = job.trial.split["val"], job.trial.split["test"]
-    data.plan(recipe.model.needs())
-    data.require_divisible(job.variant.devices * trainer["num_nodes"])
+    data.plan(recipe.model.needs(), job.variant.devices * trainer["num_nodes"])
 
 
 def fetch(study: Study) -> None:
@@ -39,25 +35,24 @@ def fetch(study: Study) -> None:
     for job in _samples(study):
         recipe, data = job.variant.recipe, job.variant.recipe.datamodule
         with naming(job.arm.name):
-            if not _require_apart(job, study, cropping=True).corpus.columns:
+            if not _require_apart(job, study, cropping=True).description.columns:
                 recipe.model.fetch_weights(data.crop.size)
 
 
-def _require_apart(job: Job, study: Study, *, cropping: bool) -> Cohort:
+def _require_apart(job: Job, study: Study, *, cropping: bool) -> SplitCorpus:
     """A job sees one fold, and a leak would stop only those that it runs through. Returns the target."""
     recipe, data = job.variant.recipe, job.variant.recipe.datamodule
     corpus, *sources = corpora(recipe)
     splits = list({repr(trial.split): trial.split for _, trial in study.rivals}.values())
     # Here a person is in each part that any fold has them in.
-    target = Cohort(corpus, {part: sorted({name for split in splits for name in split[part]}) for part in PARTS})
+    target = SplitCorpus(corpus, {part: sorted({name for split in splits for name in split[part]}) for part in PARTS})
     target = target.crop(data.crop) if cropping else target
     if not corpus.expects_unusable:
         require_none_unusable(corpus, target.problems, data.skip_unusable)
         target.require_no_copies(splits)
     for source in sources:
-        used = (r for r in source.recordings if r.split != "test" or isinstance(data, StillsDataModule))
-        cohort = Cohort.whole(replace(source, recordings=tuple(used)), "train")
-        seen = (cohort.crop(data.crop) if cropping else cohort).people("train")
+        whole = SplitCorpus.whole(source, "train")
+        seen = (whole.crop(data.crop) if cropping else whole).people("train")
         for part in ("test", "val"):
             target.require_unseen(part, seen, f"is in the source, {source.name}", data.distinct_people)
     return target

@@ -13,8 +13,8 @@ from lightning_zoo.study import worker
 from lightning_zoo.study.arms import Variant
 from lightning_zoo.study.jobs import SETTLED, Job, Study
 from zoo_data.errors import InputError
-from zoo_data.files import digest
-from zoo_data.terminal import console
+from zoo_data.system.files import digest
+from zoo_data.system.terminal import console
 
 
 class Runner(Protocol):
@@ -106,7 +106,7 @@ class Schedule:
 
 def _features(variant: Variant) -> set[object]:
     """Stands for what a method without gradients caches: features of its own, and those of --model.features."""
-    if not variant.recipe.model.needs().all_at_once:
+    if variant.recipe.model.by_gradient:
         return set()
     options, data = variant.settings["model"]["init_args"], variant.settings["data"]
     return {variant, digest((options.get("features", options), data["target"], data["size"]))}

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lightning_zoo.runs.folder import write_text
+from pydantic import NonNegativeInt, PositiveInt
+
+from lightning_zoo.runs.files import write_text
 from lightning_zoo.study import worker
 from lightning_zoo.study.jobs import Job
 from zoo_data.errors import InputError
@@ -23,10 +25,10 @@ class Slurm:
 
     partition: str | None = None
     account: str | None = None
-    time: int = 240
-    cpus: int = 4
-    gpus: int | None = None
-    memory: int = 16
+    time: PositiveInt = 240
+    cpus: PositiveInt = 4
+    gpus: NonNegativeInt | None = None
+    memory: PositiveInt = 16
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class SlurmRunner:
         assert job.folder
         slurm, variant = self.slurm, job.variant
         trainer = variant.settings["trainer"]
-        on_cpu = trainer["accelerator"] == "cpu" or variant.recipe.model.needs().all_at_once
+        on_cpu = trainer["accelerator"] == "cpu" or not variant.recipe.model.by_gradient
         gpus = (0 if on_cpu else variant.devices) if slurm.gpus is None else slurm.gpus
         executor.update_parameters(
             name="lightning-zoo",

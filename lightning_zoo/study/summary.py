@@ -6,8 +6,8 @@ import pandas as pd
 from rich.table import Table
 
 from lightning_zoo.study.jobs import Study
-from zoo_data.files import digest
-from zoo_data.terminal import console
+from zoo_data.system.files import digest
+from zoo_data.system.terminal import console
 
 SCORES_IN_TERMINAL, SCORES_IN_PLOTS = 2, 4
 

@@ -3,9 +3,11 @@
 import logging
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
-from lightning_zoo.cli import main
+from lightning_zoo.errors import exit_status
+from lightning_zoo.training.fit import fit_recipe
 
 RECIPE, LOG = "job.yaml", "job.log"
 
@@ -32,7 +34,7 @@ def log_to(folder: Path) -> None:
 
 
 def run(folder: Path) -> int:
-    return main(fit_arguments(folder))
+    return exit_status(partial(fit_recipe, [("config", str(folder / RECIPE)), ("out", str(folder))]))
 
 
 def start_log(folder: Path) -> None:

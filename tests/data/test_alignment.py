@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from zoo_data.alignment import align, check_covers, duration, rated_intervals
 from zoo_data.corpus import FrameTable, Rating
 from zoo_data.errors import InputError
+from zoo_data.labels.alignment import align, check_covers, duration, rated_intervals
 
 NAN = np.nan
 TEN_MINUTES = np.arange(15_000) / 25

@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 import torch
 
-from zoo_data.augmentation import Augmentation
 from zoo_data.corpora import SyntheticFaces
 from zoo_data.corpus import Description, FrameTable, Rating, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings, FaceCrop
-from zoo_data.labelled import Video
-from zoo_data.labels import Labelling, known_labels
-from zoo_data.preparation import prepare_crops
-from zoo_data.sampling import Sampler
+from zoo_data.labels.labelling import Labelling
+from zoo_data.labels.levels import known_labels
+from zoo_data.labels.videos import Video
+from zoo_data.sampling.augmentation import Augmentation
+from zoo_data.sampling.bags import BagSampler
+from zoo_data.sampling.steps import TrainingSteps
 from zoo_data.scale import Scale
-from zoo_data.splits import split_subjects
-from zoo_data.steps import TrainingSteps
-from zoo_data.store import Crops, write_crops
-from zoo_data.timeline import Timeline
+from zoo_data.splits.subjects import split_subjects
+from zoo_data.store.crops import Crops, write_crops
+from zoo_data.store.filling import prepare_crops
+from zoo_data.video.timeline import Timeline
 
 SIX = Scale.between(0, 5)
 
@@ -39,7 +40,7 @@ def video(tmp_path):
 
 
 def sampler(videos, clip_length=8, balance=1, augmentation=None):
-    return Sampler(videos, SIX, clip_length, 4, balance, 4, augmentation or Augmentation(flip=0))
+    return BagSampler(videos, SIX, clip_length, 4, balance, 4, augmentation or Augmentation(flip=0))
 
 
 def member_frames(clips):

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from zoo_data.errors import InputError
-from zoo_data.folds import make_folds
+from zoo_data.splits.folds import make_folds
 
 PATIENTS = {f"p{number:02}": float(number < 30) for number in range(54)}
 SCORES = {f"p{number:02}": number / 7 for number in range(25)}

@@ -7,7 +7,7 @@ from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings
 from zoo_data.key_frames import find_key_frames
 from zoo_data.movement import flow
-from zoo_data.opening import crop_recordings
+from zoo_data.store.cropped import crop_recordings
 
 
 @pytest.fixture(scope="module")

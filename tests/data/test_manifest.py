@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from zoo_data.corpora.manifest import Manifest
+from zoo_data.corpora.order import as_listed
 from zoo_data.errors import InputError
-from zoo_data.order import as_listed
 
 
 @pytest.fixture

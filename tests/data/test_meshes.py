@@ -14,8 +14,8 @@ from zoo_data.corpus import Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings, landmarker
 from zoo_data.faces.mesh import AVERAGE, RIGID, TWINS, mesh_of
-from zoo_data.meshes import meshes_of
-from zoo_data.preparation import prepare_crops
+from zoo_data.store.filling import prepare_crops
+from zoo_data.store.meshes import meshes_of
 
 
 @pytest.fixture(autouse=True)

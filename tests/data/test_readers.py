@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from data import layouts
 from zoo_data import corpora
-from zoo_data.alignment import align
 from zoo_data.corpora import DISFA, PEMF, RECOLA, UNBC, AffWild2, BioVid, DISFAPlus, EmotioNet
 from zoo_data.errors import InputError
+from zoo_data.labels.alignment import align
 from zoo_data.scale import Scale
 from zoo_data.video import footage_files, read_frames
 

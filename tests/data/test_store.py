@@ -15,9 +15,9 @@ from zoo_data.corpora import SyntheticFaces
 from zoo_data.corpus import Recording
 from zoo_data.errors import VideoError
 from zoo_data.faces import CropSettings, FaceCrop, Flag, crop_footage
-from zoo_data.files import cached_array
-from zoo_data.preparation import prepare_crops
-from zoo_data.store import Crops, write_crops
+from zoo_data.store.crops import Crops, write_crops
+from zoo_data.store.filling import prepare_crops
+from zoo_data.system.cache import cached_array
 
 SMALL = CropSettings(32)
 
@@ -57,7 +57,7 @@ def test_the_store_survives_a_move_of_both_cache_and_videos(recording, cache, tm
 
 
 def test_other_settings_or_content_never_reuse_crops(recording, monkeypatch):
-    monkeypatch.setattr("zoo_data.files.REMEMBER_ABOVE_BYTES", 0)
+    monkeypatch.setattr("zoo_data.system.cache.REMEMBER_ABOVE_BYTES", 0)
     assert len(prepare(recording)) == 30
     assert prepare(recording, CropSettings(40)).read(np.arange(1)).shape == (1, 40, 40, 3)
     write_video(recording.footage, film(12))
@@ -109,7 +109,7 @@ def test_a_video_that_is_replaced_while_in_use_leaves_no_crops_under_the_old_nam
         write_video(footage, film(12))
         return crop_footage(footage, *options)
 
-    monkeypatch.setattr("zoo_data.preparation.crop_footage", replaced_first)
+    monkeypatch.setattr("zoo_data.store.filling.crop_footage", replaced_first)
     assert "has changed" in str(prepare(recording))
     assert not list(cache.rglob("*.crops"))
 
@@ -125,7 +125,7 @@ def test_no_flipped_bit_passes_in_a_cached_array(cache):
 
 
 def test_a_damaged_fingerprint_never_passes_one_video_off_as_another(recording, cache, tmp_path, monkeypatch):
-    monkeypatch.setattr("zoo_data.files.REMEMBER_ABOVE_BYTES", 0)
+    monkeypatch.setattr("zoo_data.system.cache.REMEMBER_ABOVE_BYTES", 0)
     both = [recording, replace(recording, footage=write_video(tmp_path / "b.mp4", film(12)))]
     for _ in range(2):
         assert [len(prepare(own)) for own in both] == [30, 12]

@@ -6,9 +6,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from zoo_data import sheets
 from zoo_data.errors import InputError
-from zoo_data.tables import parse_seconds, read_table
+from zoo_data.tables import sheets
+from zoo_data.tables.table import parse_seconds, read_table
 
 CLEAN = "subject,frame_labels,label\n007,é a.csv,2.5\nNA,b.csv,1\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace("2.5", "2,5")

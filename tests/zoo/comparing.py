@@ -5,6 +5,8 @@ import time
 
 import yaml
 
+from lightning_zoo.cli.arguments import command
+from lightning_zoo.study.design import read_design
 from lightning_zoo.study.worker import fit_arguments
 from zoo.studies import SHORT, lightning
 
@@ -36,6 +38,11 @@ def compare(out, *options, status=0):
     outcome = lightning(*compare_arguments(out, *options))
     assert outcome.status == status, outcome.err
     return outcome
+
+
+@command("")
+def design_of(*recipes, paper: bool = False, options=()):
+    return read_design(recipes, options, {"paper": True} if paper else {})
 
 
 def study_file(path, **study):

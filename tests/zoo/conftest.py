@@ -68,4 +68,4 @@ def own_clinic(clinic, tmp_path):
 
 @pytest.fixture
 def inline_jobs(monkeypatch):
-    monkeypatch.setattr("lightning_zoo.commands.compare.LocalRunner", InlineRunner)
+    monkeypatch.setattr("lightning_zoo.study.compare.LocalRunner", InlineRunner)

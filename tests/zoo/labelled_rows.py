@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from lightning_zoo.features.encoder import Features
+from lightning_zoo.features.options import Features
 
 AWKWARD = {
     "one frame": (np.ones((1, 4)), [2.0]),

@@ -8,7 +8,7 @@ import yaml
 
 from lightning_zoo.evaluation.class_metrics import class_scores, score_columns, unit_scores
 from lightning_zoo.evaluation.metrics import scored_rows, table_scores
-from lightning_zoo.runs.folder import write_csv, write_json
+from lightning_zoo.runs.files import write_csv, write_json
 from zoo_data.scale import Scale
 
 PEOPLE = tuple(f"p{number}" for number in range(12))

@@ -29,7 +29,7 @@ class Command:
 
     def __init__(self, *arguments, setup=None, **environment):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["lightning_zoo.study.local", "lightning_zoo.commands.fit", "timm", "pytest"])
+        context.set_forkserver_preload(["lightning_zoo.study.local", "lightning_zoo.training.fit", "timm", "pytest"])
         self.output, writer = context.Pipe(duplex=False)
         given = [str(argument) for argument in arguments], os.environ | environment, writer, setup
         self.process = context.Process(target=_work, args=given)

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 from lightning_zoo.evaluation.class_metrics import left_out_class_scores
+from lightning_zoo.evaluation.measures import MEASURES
 from lightning_zoo.evaluation.metrics import left_out_scores, scores
-from lightning_zoo.evaluation.statistics import ALPHA, MEASURES, difference, interval, people_per_level
+from lightning_zoo.evaluation.statistics import ALPHA, difference, interval, people_per_level
 from zoo_data.scale import Scale
 
 SIX = Scale.between(0, 5)

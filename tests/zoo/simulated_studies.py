@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from lightning_zoo.evaluation.cross_validation import resampled_classes, resampled_levels
-from lightning_zoo.evaluation.statistics import ALPHA, MEASURES, Resampled, people_per_level
+from lightning_zoo.evaluation.measures import MEASURES
+from lightning_zoo.evaluation.statistics import ALPHA, Resampled, people_per_level
 from zoo.simulated_people import SIX
-from zoo_data.folds import make_folds
+from zoo_data.splits.folds import make_folds
 
 # How much of the signal each method's features hold. Methods with the same share are equally good.
 SEES = {"good": 1, "weak": 0.4, "blind": 0, "twin": 1, "blind twin": 0}

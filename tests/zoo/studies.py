@@ -13,6 +13,8 @@ import torch
 
 from data.clips import write_video
 from lightning_zoo.cli import main
+from lightning_zoo.cli.arguments import command as takes_words
+from lightning_zoo.training.recipe import Recipe
 from zoo_data.corpora import SyntheticFaces
 
 SPLITS = ("train", "train", "train", "val", "test", "test")
@@ -48,6 +50,16 @@ def lightning(*arguments):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         status = main([str(argument) for argument in arguments])
     return Outcome(status, out.getvalue(), err.getvalue())
+
+
+@takes_words("")
+def recipe_of(*, options=()):
+    return Recipe(options)
+
+
+def predicted(method, videos):
+    """Each video's labels, as `predict` would give them."""
+    return [own["prediction"] for own in method.task.estimates(videos, method.score_videos(videos), "")]
 
 
 def command(*arguments):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from lightning_zoo.features.encoder import Features
+from lightning_zoo.features.options import Features
 from lightning_zoo.features.warped import WarpedProjection, shapes_in_crops
-from lightning_zoo.methods.aam_svm import AAMSVM
+from lightning_zoo.methods.pain.aam_svm import AAMSVM
 from lightning_zoo.solvers.mesh import Mesh, aligned_to, procrustes_mean
 from lightning_zoo.solvers.samples import bag_centres
 from lightning_zoo.solvers.svm import decode, fit_svm
@@ -18,9 +18,9 @@ from zoo_data.errors import InputError
 from zoo_data.faces import FaceCrop
 from zoo_data.faces.geometry import to_complex, to_pairs
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.labelled import Video
-from zoo_data.store import Crops, write_crops
-from zoo_data.timeline import Timeline
+from zoo_data.labels.videos import Video
+from zoo_data.store.crops import Crops, write_crops
+from zoo_data.video.timeline import Timeline
 
 SIZE = 48
 FIVE = to_complex(TEMPLATE * SIZE - 0.5)

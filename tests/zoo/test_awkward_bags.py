@@ -4,15 +4,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from lightning import Trainer
 
-from lightning_zoo.methods.bormir import BORMIR
-from lightning_zoo.methods.midorf import MIDORF
-from lightning_zoo.methods.milboost import MILBoost
+from lightning_zoo.methods.pain.bormir import BORMIR
+from lightning_zoo.methods.pain.midorf import MIDORF
+from lightning_zoo.methods.pain.milboost import MILBoost
 from zoo_data.errors import InputError
 from zoo_data.examples import Example
-from zoo_data.labelled import Bag
+from zoo_data.labels.videos import Bag
+from zoo_data.modules import BagDataModule
 from zoo_data.scale import Scale
-from zoo_data.timeline import Timeline
+from zoo_data.video.timeline import Timeline
 
 METHODS = {
     "milboost": lambda: MILBoost(rounds=4),
@@ -50,6 +52,6 @@ def test_odd_scales_and_tiny_corpora_are_learnt(name, corpus):
 
 
 @pytest.mark.parametrize("method", [MILBoost, MIDORF])
-def test_models_of_a_maximum_refuse_overall_ratings(method):
+def test_models_of_a_maximum_refuse_overall_ratings(method, ward):
     with pytest.raises(InputError, match="label_means overall"):
-        method().bind(SimpleNamespace(labelling=SimpleNamespace(label_means="overall")), fresh=True)
+        Trainer(accelerator="cpu").fit(method(), BagDataModule(target=ward, size=32, label_means="overall"))

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from lightning_zoo.methods.bormir import segments_of
+from lightning_zoo.methods.pain.bormir import segments_of
 from lightning_zoo.solvers.bag_regression import linear_scores
 from lightning_zoo.solvers.bormir import Problem, Segment
 from zoo_data.examples import Example
 from zoo_data.scale import Scale
-from zoo_data.timeline import Timeline
+from zoo_data.video.timeline import Timeline
 
 RHO, GAMMA, ETA, LAMBDA = 0.3, 0.7, 1.2, 0.5
 ENDS = [(1, 2, 2), (2, 0, 1), (9, 0, 0), (8, 1, 4), (7, 0, 0.5), (6, 0, 20), (12, 3, 3)]

@@ -8,9 +8,8 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from data.clips import write_video
-from lightning_zoo.runs.recipe import Recipe
 from zoo.clinics import film, fit_stills, refused_stills, write_features
-from zoo.studies import edit, lightning, metrics, refusal, table
+from zoo.studies import edit, lightning, metrics, recipe_of, refusal, table
 from zoo_data.corpora import FeatureTable, SyntheticFaces
 from zoo_data.video import read_frames
 
@@ -85,12 +84,9 @@ def test_severity_classes_go_one_against_all(own_clinic, tmp_path):
 )
 def test_a_manifest_may_give_the_key_frames(frames, seen, own_clinic):
     edit(own_clinic, lambda rows: rows.assign(key_frames="1 9 20; 33, 40"))
-    recipe = Recipe(
-        "fit", "", ["--model=triplet", f"--data.target={own_clinic}", f"--data.frames={frames}", "--data.size=32"]
-    )
-    recipe.datamodule.plan(recipe.model.needs())
-    recipe.datamodule.load()
-    assert {tuple(take.stills.ravel()) for take in recipe.datamodule.train_takes} == {tuple(seen)}
+    recipe = recipe_of(["--model=triplet", f"--data.target={own_clinic}", f"--data.frames={frames}", "--data.size=32"])
+    recipe.datamodule.prepare(recipe.model)
+    assert {tuple(own.frames.ravel()) for own in recipe.datamodule.train_set} == {tuple(seen)}
 
 
 @pytest.mark.parametrize(

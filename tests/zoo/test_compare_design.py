@@ -4,15 +4,14 @@ import pandas as pd
 import pytest
 
 from lightning_zoo.registry import METHODS
-from lightning_zoo.study.arguments import parse
 from lightning_zoo.study.arms import make_arms
 from lightning_zoo.study.summary import print_leaderboard
-from zoo.comparing import WSDAOR, study_file
+from zoo.comparing import WSDAOR, design_of, study_file
 
 SYNTHETIC_STUDY = "recipes/studies/wsdaor_long_recordings.yaml"
 PLUGIN = """
 from lightning_zoo import register
-from lightning_zoo.methods.wsdaor import WSDAOR
+from lightning_zoo.methods.pain.wsdaor import WSDAOR
 
 @register("homemade", paper="", supervision=("window",))
 class Homemade(WSDAOR):
@@ -20,12 +19,10 @@ class Homemade(WSDAOR):
 """
 
 
-def design(*arguments):
-    return parse([*map(str, arguments), "--out", "out"]).design
-
-
 def test_the_command_line_overrules_a_study_wherever_it_stands():
-    assert dict(design("--data.target", "ward.csv", "--config", SYNTHETIC_STUDY).options)["data.target"] == "ward.csv"
+    assert (
+        dict(design_of("--data.target", "ward.csv", "--config", SYNTHETIC_STUDY).options)["data.target"] == "ward.csv"
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,15 +34,15 @@ def test_the_command_line_overrules_a_study_wherever_it_stands():
     ],
 )
 def test_a_studys_synthetic_source_goes_when_an_overlay_names_another_target(overlay, tmp_path):
-    assert "data.source" in dict(design(SYNTHETIC_STUDY).options)
-    assert "data.source" not in dict(design(SYNTHETIC_STUDY, *study_file(tmp_path / "mine.yaml", **overlay)).options)
+    assert "data.source" in dict(design_of(SYNTHETIC_STUDY).options)
+    assert "data.source" not in dict(design_of(SYNTHETIC_STUDY, *study_file(tmp_path / "mine.yaml", **overlay)).options)
 
 
 def test_the_command_line_may_bring_a_recipes_plugin_and_its_readers_root(tmp_path, monkeypatch):
     monkeypatch.setattr(METHODS, "members", METHODS.all())
     (tmp_path / "homemade.py").write_text(PLUGIN)
     study_file(tmp_path / "mine.yaml", model={"class_path": "homemade"}, data={"target": {"class_path": "UNBC"}})
-    (arm,) = make_arms(design("mine.yaml", "--plugin", "homemade.py", "--data.target.root", tmp_path))
+    (arm,) = make_arms(design_of("mine.yaml", "--plugin", "homemade.py", "--data.target.root", tmp_path))
     settings = arm.variants[0].settings
     assert settings["model"]["class_path"] == "homemade"
     assert settings["data"]["target"]["init_args"]["root"] == str(tmp_path)
@@ -54,7 +51,7 @@ def test_the_command_line_may_bring_a_recipes_plugin_and_its_readers_root(tmp_pa
 def test_an_arms_name_holds_no_folders(tmp_path):
     sources = [str(tmp_path / name) for name in ("one.csv", "two.csv")]
     study = study_file(tmp_path / "study.yaml", arms={"a": {"recipe": WSDAOR, "vary": {"data.source": sources}}})
-    arms = make_arms(design(*study, "--data.target", "ward.csv"))
+    arms = make_arms(design_of(*study, "--data.target", "ward.csv"))
     found = {arm.name: arm.variants[0].settings["data"]["source"] for arm in arms}
     assert found == {"a, source one.csv": sources[0], "a, source two.csv": sources[1]}
 

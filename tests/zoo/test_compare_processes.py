@@ -21,7 +21,7 @@ import os, signal, time
 from pathlib import Path
 
 from lightning_zoo import register
-from lightning_zoo.methods.wsdaor import WSDAOR
+from lightning_zoo.methods.pain.wsdaor import WSDAOR
 
 @register("{name}", paper="", supervision=("window",))
 class Interrupted(WSDAOR):

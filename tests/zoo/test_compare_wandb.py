@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
-from lightning_zoo.runs.callbacks import StepSeeds
+from lightning_zoo.runs.callbacks import Resumable
 from zoo.comparing import EIGENIMAGE, compare, jobs, read_json
 from zoo.studies import edit, fit
 
@@ -55,7 +55,7 @@ def test_a_crashed_run_shows_as_failed_until_it_is_resumed(ward, tmp_path, monke
 
     options = ("--data.target", ward, "--logging.wandb", "offline")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(StepSeeds, "on_train_batch_start", lambda *_: 1 / 0)
+        patch.setattr(Resumable, "on_train_batch_start", lambda *_: 1 / 0)
         fit("run", *options)
     assert exit_codes() == [1]
     fit("run", *options)

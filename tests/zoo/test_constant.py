@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from lightning_zoo.methods.mir import MIR
-from lightning_zoo.runs.checkpoint import Trained
+from lightning_zoo.methods.pain.mir import MIR
+from lightning_zoo.runs.checkpoint import Trained, read_checkpoint
 from zoo.clinics import fit_stills, write_features
 from zoo.studies import SHORT, checkpoint, fit, fit_arguments, lightning, metrics, refusal, table
 
@@ -35,7 +35,7 @@ def test_a_run_that_beats_the_constant_says_nothing(ward, tmp_path):
     said = lightning(*fit_arguments(run := tmp_path / "run", "--data.target", ward, recipe="recipes/refmil.yaml")).out
     validation = metrics(run)["validation"]
     assert validation["beats_constant"] and validation["score"] < validation["constant"]
-    assert WORDS not in said + report(run) and Trained.open(run).warning is None
+    assert WORDS not in said + report(run) and Trained.open(run).record.validation.warning() is None
 
 
 @pytest.mark.parametrize(("monitor", "mode"), [("macro_mae", "min"), ("accuracy", "max")])
@@ -45,7 +45,7 @@ def test_a_run_that_says_the_median_ties_and_warns(ward, tmp_path, monkeypatch, 
     said = fit_mir(ward, run := tmp_path / "run", *options, "--early_stopping.mode", mode)
     validation = metrics(run)["validation"]
     assert validation["beats_constant"] is False and validation["score"] == pytest.approx(validation["constant"])
-    assert Trained.open(run).warning in said and f"mir {WORDS}" in report(run)
+    assert Trained.open(run).record.validation.warning() in said and f"mir {WORDS}" in report(run)
 
 
 def test_an_undefined_correlation_does_not_beat_chance(ward, tmp_path, monkeypatch):
@@ -81,8 +81,8 @@ def test_a_classifier_without_evidence_is_held_against_chance(tmp_path):
     good = fit_stills(tmp_path / "good", *options, recipe="recipes/face_svm.yaml")
     table(features).assign(smile_a=0, smile_b=0).to_csv(features, index=False)
     blind = fit_stills(tmp_path / "blind", *options, recipe="recipes/face_svm.yaml")
-    assert Trained.open(good).warning is None
-    assert "AUC 0.500, against 0.500" in Trained.open(blind).warning and WORDS in report(blind)
+    assert Trained.open(good).record.validation.warning() is None
+    assert "AUC 0.500, against 0.500" in Trained.open(blind).record.validation.warning() and WORDS in report(blind)
 
 
 @pytest.mark.parametrize(
@@ -109,12 +109,17 @@ def test_the_constant_of_action_units_is_their_prevalence(coded, tmp_path):
 
 
 def test_nothing_is_said_of_a_run_of_format_1(tmp_path):
-    assert Trained.open(FORMAT_1 / "wsda").constant is None and Trained.open(FORMAT_1 / "wsda").warning is None
+    assert (
+        Trained.open(FORMAT_1 / "wsda").record.validation.constant is None
+        and Trained.open(FORMAT_1 / "wsda").record.validation.warning() is None
+    )
     assert lightning("report", FORMAT_1 / "wsda", "--out", tmp_path / "page").status == 0
     assert WORDS not in report(tmp_path / "page")
 
 
 def test_a_checkpoint_with_a_senseless_constant_is_refused(tmp_path):
     run = shutil.copytree(FORMAT_1 / "wsda", tmp_path / "run")
-    torch.save(checkpoint(run) | {"constant": {"monitor": "val/mae", "score": "low"}}, run / "checkpoints/best.ckpt")
+    saved = read_checkpoint(run / "checkpoints/best.ckpt")
+    saved["lightning_zoo"]["validation"] = {"monitor": "val/mae", "constant": "low"}
+    torch.save(saved, run / "checkpoints/best.ckpt")
     assert "is damaged" in refusal("test", run)

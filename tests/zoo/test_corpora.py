@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from data.layouts import LAYOUTS
-from lightning_zoo.runs.recipe import RECIPES
+from lightning_zoo.runs.recipe_files import RECIPES
 from zoo.studies import edit, fit, lightning, metrics, refusal, table
 from zoo_data.corpora import SyntheticFaces
 

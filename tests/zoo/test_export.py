@@ -5,10 +5,9 @@ import onnx
 import onnxruntime
 import pytest
 
-from lightning_zoo.runs.recipe import Recipe
 from zoo.clinics import fit_stills
-from zoo.studies import fit, lightning, refusal, table
-from zoo_data.loading import load_clips, tiles
+from zoo.studies import fit, lightning, recipe_of, refusal, table
+from zoo_data.sampling.clips import load_clips, tiles
 
 
 def exported(run, tmp_path):
@@ -17,9 +16,8 @@ def exported(run, tmp_path):
     assert outcome.status == 0, outcome.err
     assert b"lightning_zoo/" not in (tmp_path / "model.onnx").read_bytes()
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    recipe = Recipe("fit", "", ["--config", run / "config.yaml"])
-    recipe.datamodule.plan(recipe.model.needs())
-    recipe.datamodule.load()
+    recipe = recipe_of(["--config", run / "config.yaml"])
+    recipe.datamodule.prepare(recipe.model)
     metadata = {entry.key: entry.value for entry in onnx.load(tmp_path / "model.onnx").metadata_props}
     return lambda faces: session.run(None, {"faces": faces})[0], metadata, recipe.datamodule
 
@@ -29,7 +27,7 @@ def test_exported_levels_match_the_runs_predictions(name, backbone, ward, tmp_pa
     options = ("--model.backbone", backbone, *["--model.weights=random"] * (name == "cnn_lstm"))
     run = fit(tmp_path / "run", "--data.target", ward, "--data.scale=-1:5", *options, recipe=f"recipes/{name}.yaml")
     model, metadata, data = exported(run, tmp_path)
-    video = data.test_videos[0]
+    video = data.test_set.recordings[0]
     clips = load_clips(tiles(video, range(len(video.timeline)), 16), 16)
     expected = table(run / "predictions.csv").query("video == @video.name")["prediction"]
     np.testing.assert_allclose(model(clips.frames.numpy())[clips.mask], expected, atol=1e-4)
@@ -46,7 +44,7 @@ def test_exported_scores_of_stills_match_the_runs(name, clinic, coded, tmp_path)
     options += ("--model.backbone=resnet7",) * (name == "face_classifier")
     run = fit_stills(tmp_path / "run", *options, recipe=f"recipes/{name}.yaml")
     model, _, data = exported(run, tmp_path)
-    faces = np.concatenate([take.pictures(take.stills) for take in data.test_takes])
+    faces = np.concatenate([own.pictures() for own in data.test_set.recordings])
     np.testing.assert_allclose(model(faces).ravel(), table(run / "predictions.csv")["score"], atol=2e-3)
 
 

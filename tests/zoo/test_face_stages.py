@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from lightning import Trainer
 
-from lightning_zoo.methods.triplet import triplet_loss
+from lightning_zoo.methods.hypomimia.triplet import triplet_loss
 from lightning_zoo.nn.backbones import build_backbone
 from lightning_zoo.nn.face_networks import caffe_resnet50
-from lightning_zoo.runs.recipe import Recipe
 from zoo.clinics import SHORT, fit_stills, refused_stills, stills_arguments
-from zoo.studies import checkpoint, edit, lightning, lightning_process, metrics, same_weights, table
+from zoo.studies import checkpoint, edit, lightning, lightning_process, metrics, recipe_of, same_weights, table
 from zoo_data.batch import Batch, Clips
 from zoo_data.errors import InputError
 
@@ -22,9 +22,8 @@ NO_DOWNLOAD = ("--model.weights", "random")
 
 
 def loaded(*arguments):
-    recipe = Recipe("fit", "", arguments)
-    recipe.datamodule.plan(recipe.model.needs())
-    recipe.model.bind(recipe.datamodule.load(), fresh=True)
+    recipe = recipe_of(arguments)
+    recipe.model.prepare(recipe.datamodule, Trainer(accelerator="cpu"))
     return recipe
 
 
@@ -87,7 +86,9 @@ def test_frozen_blocks_and_their_statistics_stay_as_they_were(coded, tmp_path):
     runs = [fit_stills(tmp_path / str(epochs), *options, epochs, *NO_DOWNLOAD, recipe=UNITS) for epochs in (1, 2)]
     first, second = (checkpoint(run, "last")["state_dict"] for run in runs)
     changed = {
-        ".".join(name.split(".")[2:4]) for name in first if "backbone" in name and not first[name].equal(second[name])
+        ".".join(name.split(".")[2:4])
+        for name in first
+        if name.startswith("backbone") and not first[name].equal(second[name])
     }
     assert changed == {"layer2.1"}
 
@@ -119,12 +120,12 @@ def test_triplets_follow_the_papers_rule_on_training_people_only(own_clinic):
     data = loaded("--config", TRIPLET, f"--data.target={own_clinic}", "--data.size=32").datamodule
     sampler, rng = data.sampler, np.random.default_rng(0)
     triplets = [
-        [sampler.takes[sampler.owners[still]] for still in (anchor, *sampler.companions(anchor, rng))]
+        [sampler.recordings[sampler.owners[still]] for still in (anchor, *sampler.companions(anchor, rng))]
         for anchor, _ in sampler.draw(1000, rng)
     ]
     assert all(a.label == p.label != n.label and a.recording.task != p.recording.task for a, p, n in triplets)
     assert np.mean([anchor.label for anchor, *_ in triplets]) == pytest.approx(0.5, abs=0.05)
-    assert {take.subject for triplet in triplets for take in triplet} == set(data.cohort.split["train"])
+    assert {own.subject for triplet in triplets for own in triplet} == set(data.corpus.split["train"])
 
 
 def test_the_stage_is_trained_once_and_its_people_are_remembered(clinic, coded, tmp_path):

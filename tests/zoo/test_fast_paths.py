@@ -12,12 +12,13 @@ from lightning_zoo.nn.convolution import convolve
 from lightning_zoo.nn.i3d import I3D
 from lightning_zoo.nn.i3d_weights import load_i3d_weights
 from lightning_zoo.nn.normalisation import standardise
-from zoo_data.augmentation import Augmentation, apply_augmentation, warp_on_device, warp_on_host
 from zoo_data.corpus import Recording
 from zoo_data.faces import FaceCrop
-from zoo_data.labelled import Video
-from zoo_data.loading import Decoded, Stretch, load_clips
-from zoo_data.store import Crops, write_crops
+from zoo_data.labels.videos import Video
+from zoo_data.sampling.augmentation import Augmentation
+from zoo_data.sampling.clips import Decoded, Stretch, load_clips
+from zoo_data.store.crops import Crops, write_crops
+from zoo_data.video.warping import apply_augmentation, warp_on_device, warp_on_host
 
 
 def test_the_i3d_equals_a_stock_one_in_outputs_statistics_and_gradients():

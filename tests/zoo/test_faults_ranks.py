@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from lightning_zoo.methods.mir import MIR
+from lightning_zoo.methods.pain.mir import MIR
 from zoo.processes import Command, before_writing, kill, needs_linux
 from zoo.studies import checkpoint, fit_arguments, same_weights
 
@@ -17,7 +17,7 @@ pytestmark = needs_linux
 # Every process loads a plug-in, so it can reach those that DDP starts.
 FAULT = """
 import os, signal
-from lightning_zoo.methods.wsdaor import WSDAOR
+from lightning_zoo.methods.pain.wsdaor import WSDAOR
 
 def on_train_epoch_start(self):
     if self.current_epoch == int(os.environ.get("EPOCH", -1)):

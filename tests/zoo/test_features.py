@@ -8,24 +8,26 @@ import pytest
 import timm
 import torch
 
+import lightning_zoo
 from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, mirrored_histograms
-from lightning_zoo.features.encoder import Features
+from lightning_zoo.features.frame_encoder import FrameEncoder
 from lightning_zoo.features.kinds import upright_shapes
+from lightning_zoo.features.options import Features
 from lightning_zoo.features.projection import Projection
 from lightning_zoo.features.raw import RawFeatures
 from lightning_zoo.registry import FEATURES, register_features
 from lightning_zoo.runs.checkpoint import Trained
-from zoo.studies import fit, lightning, refusal, table
+from zoo.studies import fit, lightning, predicted, refusal, table
 from zoo_data.corpora import SyntheticFaces
+from zoo_data.corpora.openface import COLUMNS
 from zoo_data.corpus import FrameTable
 from zoo_data.errors import InputError
 from zoo_data.faces import CropSettings, FaceCrop
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.labelled import Video
-from zoo_data.openface import COLUMNS
-from zoo_data.preparation import prepare_crops
-from zoo_data.store import Crops, write_crops
-from zoo_data.timeline import Timeline
+from zoo_data.labels.videos import Video
+from zoo_data.store.crops import Crops, write_crops
+from zoo_data.store.filling import prepare_crops
+from zoo_data.video.timeline import Timeline
 
 SIZE = 32
 
@@ -70,11 +72,11 @@ def encoded(projection, train, videos=None):
 def test_a_clip_of_nothing_but_pain_scores_as_pain(recipe, tmp_path):
     faces = ("--data.target", "SyntheticFaces", "--data.target.people", 12, "--data.target.seconds", 3)
     run = fit(tmp_path / "run", *faces, "--data.val", 1, "--data.test", "none", recipe=f"recipes/{recipe}.yaml")
-    method, strangers = Trained.open(run).method(), videos_of(SyntheticFaces(people=4, seconds=3, seed=1))
+    method, strangers = lightning_zoo.load(run), videos_of(SyntheticFaces(people=4, seconds=3, seed=1))
 
     def alone(frames):
         clips = [only(video, frames(video.labels)) for video in strangers if frames(video.labels).sum() >= 5]
-        return [np.nanmean(method.predict_videos([clip])) for clip in clips]
+        return [np.nanmean(predicted(method, [clip])) for clip in clips]
 
     painful = alone(lambda labels: labels >= 4)
     assert np.mean(painful) > 2.5 and min(painful) > 1.5
@@ -84,7 +86,7 @@ def test_a_clip_of_nothing_but_pain_scores_as_pain(recipe, tmp_path):
         lambda labels: (labels == 0) & ((labels == 0).cumsum() <= 5),
     ):
         clips = [only(v, other_frames(v.labels) | (v.labels >= 4)) for v in strangers if (v.labels >= 4).sum() >= 5]
-        assert np.mean([method.predict_videos([clip])[0][clip.labels >= 4].mean() for clip in clips]) > 2.5
+        assert np.mean([predicted(method, [clip])[0][clip.labels >= 4].mean() for clip in clips]) > 2.5
 
 
 @pytest.mark.parametrize("recipe", ["mir", "plsa"])
@@ -103,7 +105,7 @@ def test_single_images_train_and_score(recipe, tmp_path, videos):
 def test_rows_hold_the_change_from_calm_beside_the_face_and_ignore_labels(supervision, run):
     task = Trained.open(run).record.task
     *train, stranger = videos_of(SyntheticFaces(people=3, videos=1, seconds=3))
-    encoder = Features(components=8).encoder(task)
+    encoder = FrameEncoder(Features(components=8), task)
     fitted = encoder.fit([video.under(supervision, 16, 8) for video in train])
     (rows,) = encoder.encode(fitted, [stranger])
     assert rows.shape == (75, 16) and rows.dtype == np.float32

@@ -108,7 +108,10 @@ def test_each_scenario_trains_all_of_its_parts_and_has_no_others(
     data = ("--data.target", ward, *(("--data.source", studio) if with_source else ()))
     run = fit(tmp_path / "run", *data, *options.split(), "--trainer.max_epochs", 1, recipe=recipe)
     last = checkpoint(run, "last")
-    assert sorted({name.split(".")[0] for name in last["state_dict"]} - {"backbone", "familiarity"}) == parts.split()
+    assert (
+        sorted({name.split(".")[0] for name in last["state_dict"]} - {"backbone", "familiarity", "_extra_state"})
+        == parts.split()
+    )
     (optimizer,) = last["optimizer_states"]
     assert len(optimizer["state"]) == len(optimizer["param_groups"][0]["params"]), "DDP needs every gradient"
     assert table(run / "predictions.csv")["prediction"].dropna().between(0, 5).all()

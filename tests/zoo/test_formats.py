@@ -14,7 +14,7 @@ from zoo.comparing import WSDAOR, compare_arguments
 from zoo.studies import checkpoint, fit_arguments, lightning, metrics, refusal, table
 from zoo_data.corpora import Manifest
 from zoo_data.faces import CropSettings
-from zoo_data.opening import crop_recordings
+from zoo_data.store.cropped import crop_recordings
 
 KEPT = Path(__file__).parents[1] / "format1"
 RUNS = sorted(file.parent.name for file in KEPT.glob("*/metrics.json"))

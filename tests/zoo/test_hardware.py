@@ -11,7 +11,7 @@ from lightning.pytorch.accelerators import MPSAccelerator
 import lightning_zoo
 from lightning_zoo import check_method, devices
 from lightning_zoo.features.embedding import embedder
-from lightning_zoo.methods.optimised import OPTIMIZERS, Optimised
+from lightning_zoo.nn.optimizers import OPTIMIZERS, make_optimizer
 from zoo.studies import fit, fit_arguments, lightning, lightning_process, refusal, refused_fit, table
 from zoo_data.errors import InputError
 
@@ -124,11 +124,8 @@ def test_a_first_step_that_the_scaler_skips_leaves_no_trace(name, monkeypatch):
 
     def trained(gradients):
         weight, scaler = torch.nn.Parameter(torch.ones(4)), torch.amp.GradScaler("cpu")
-        options = {"optimizer_name": name, "lr": 0.1, "weight_decay": 0.01, "schedule": "constant"}
-        method = SimpleNamespace(
-            **options, parameters=lambda: [weight], trainer=SimpleNamespace(gradient_clip_val=None)
-        )
-        optimizer = Optimised.configure_optimizers(method)
+        method = SimpleNamespace(parameters=lambda: [weight], trainer=SimpleNamespace(gradient_clip_val=None))
+        optimizer = make_optimizer(method, name, 0.1, 0.01, "constant")
         for gradient in gradients:
             optimizer.zero_grad()
             scaler.scale((gradient * weight).sum()).backward()

@@ -10,10 +10,10 @@ import pytest
 import torch
 
 from data.clips import write_video
-from lightning_zoo.runs.folder import read_recipe, write_recipe
+from lightning_zoo.runs.recipe_files import read_recipe, write_recipe
 from zoo.clinics import fit_stills, refused_stills, stills_arguments
 from zoo.studies import checkpoint, edit, fit, lightning, refusal, refused_fit, table
-from zoo_data.copies import SIGNATURE_VERSION
+from zoo_data.splits.copies import SIGNATURE_VERSION
 from zoo_data.video import read_frames
 
 SVM, TRIPLET = "recipes/face_svm.yaml", "recipes/triplet.yaml"

@@ -8,14 +8,14 @@ import torch
 import yaml
 
 from lightning_zoo import check_method
-from lightning_zoo.methods.cnn_lstm import balanced_draw
-from lightning_zoo.methods.intensity import IntensityMethod
+from lightning_zoo.methods.pain.cnn_lstm import balanced_draw
 from lightning_zoo.registry import METHODS
-from lightning_zoo.runs.recipe import RECIPES
+from lightning_zoo.runs.recipe_files import RECIPES
+from lightning_zoo.tasks.intensity import IntensityTask
 from zoo.clinics import fit_stills
 from zoo.studies import checkpoint, edit, fit, fit_arguments, lightning_process, metrics, refused_fit, table
 
-INTENSITY = [name for name, method in METHODS.all().items() if issubclass(method, IntensityMethod)]
+INTENSITY = [name for name, method in METHODS.all().items() if method.task_type is IntensityTask]
 
 
 def offline(recipe):
@@ -30,7 +30,7 @@ def test_every_method_has_a_recipe_and_a_section_in_the_docs(name):
 
 @pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_fits_reloads_predicts_and_does_not_leak(recipe):
-    check_method("--config", recipe, *offline(recipe))
+    check_method(recipe, *offline(recipe), processes=1)
     data = yaml.safe_load(recipe.read_text()).get("data", {})
     assert data.get("batch_size", 2) % 2 == data.get("source_batch_size", 2) % 2 == 0, "two devices must share it"
 
@@ -120,6 +120,5 @@ def test_fractions_on_a_scale_from_0_to_1_get_levels_of_their_own(studio, tmp_pa
     [("wsdaor", "i3d"), ("scn", "pixels"), ("cnn_lstm", "resnet7"), ("face_classifier", "resnet7")],
 )
 def test_the_networks_pass_the_checks_on_pixels_too(name, backbone):
-    check_method(
-        "--config", f"recipes/{name}.yaml", "--model.backbone", backbone, *["--model.weights=random"] * (name != "scn")
-    )
+    weights = {} if name == "scn" else {"weights": "random"}
+    check_method(f"recipes/{name}.yaml", backbone=backbone, **weights, processes=1)

@@ -7,7 +7,7 @@ from scipy.stats import pearsonr
 from sklearn import metrics as sk
 
 from lightning_zoo.evaluation.bag_score import bag_score
-from lightning_zoo.evaluation.metrics import scores, summarise
+from lightning_zoo.evaluation.metrics import scores, scores_by_subject
 from zoo_data.scale import Scale
 
 SIX = Scale.between(0, 5)
@@ -54,18 +54,18 @@ def test_constants_that_floats_cannot_hold_exactly_are_still_constant():
 
 def test_a_person_whose_labels_never_change_has_no_icc_but_a_constant_has_one():
     rows = pd.DataFrame({"subject": list("aaabbb"), "label": [0, 0, 0, 0, 1, 2], "prediction": [0, 0.1, 0, 0, 1, 2]})
-    summary = summarise(rows, SIX)
+    summary = scores_by_subject(rows, SIX)
     for name in ("icc31", "icc11"):
         assert summary["subjects"]["a"][name] is None
         assert (summary["subject_mean"][name], summary["undefined_subjects"][name]) == (1, 1)
-    assert summarise(rows.assign(prediction=0), SIX)["pooled"]["icc31"] == 0
+    assert scores_by_subject(rows.assign(prediction=0), SIX)["pooled"]["icc31"] == 0
 
 
 def test_pooled_scores_differ_from_subject_means_and_skip_unknown_rows():
     rows = pd.DataFrame(
         {"subject": list("aaaabb"), "label": [0, 1, 2, np.nan, 4, 5], "prediction": [1, 2, 3, 5, 0, np.nan]}
     )
-    summary = summarise(rows, SIX)
+    summary = scores_by_subject(rows, SIX)
     assert summary["pooled"]["mae"] == 7 / 4
     assert summary["subject_mean"]["mae"] == 2.5
     assert summary["subject_mean"]["pcc"] == pytest.approx(1)

@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from lightning_zoo.methods.midorf import thinned
+from lightning_zoo.methods.pain.midorf import thinned
 from lightning_zoo.solvers import midorf
 from lightning_zoo.solvers.midorf import Chains, Field, fields, marginals, objective
 

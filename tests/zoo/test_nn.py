@@ -4,14 +4,14 @@ from torch import nn
 from torch.nn import functional as F
 from torchvision.models import googlenet
 
-from lightning_zoo.methods.wsdaor import WSDAOR
+from lightning_zoo.methods.pain.wsdaor import WSDAOR
 from lightning_zoo.nn import pooling
 from lightning_zoo.nn.backbones import build_backbone, per_frame
 from lightning_zoo.nn.i3d import BLOCKS, I3D, MaxPool, Unit
 from lightning_zoo.nn.losses import domain_loss, smoothed_labels
 from lightning_zoo.nn.normalisation import DomainStatistics
 from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
-from lightning_zoo.runs.trainer import SyncBatchNorms
+from lightning_zoo.training.trainer import SyncBatchNorms
 from zoo_data.errors import InputError
 
 

@@ -22,7 +22,7 @@ def stored_work(tmp_path, monkeypatch):
     recipe["model"]["init_args"]["decoding"] = "expected"  # the changelog's step for a default that has changed
     Path("recipe.yaml").write_text(yaml.safe_dump(recipe), encoding="utf-8")
     # Users' recipes hold full paths. These hold relative paths, to fit any machine.
-    monkeypatch.setattr("lightning_zoo.runs.recipe._absolute", lambda config: config)
+    monkeypatch.setattr("lightning_zoo.training.recipe._absolute", lambda config: config)
 
 
 def succeed(*arguments):
@@ -57,7 +57,7 @@ def test_a_stored_run_resumes(recipe):
 
 def test_a_stored_run_goes_on_in_the_order_of_its_manifest(monkeypatch):
     # The stored manifest happens to be in order, so put it out of order by turning the order round.
-    monkeypatch.setattr("zoo_data.order.order_key", lambda recording: -recording.row)
+    monkeypatch.setattr("zoo_data.corpora.order.order_key", lambda recording: -recording.row)
     succeed(*FIT)
     assert_ends_as_if_never_stopped()
 

@@ -3,21 +3,19 @@
 import numpy as np
 import pytest
 import torch
+from lightning import Trainer
 
-from lightning_zoo.methods import svm_stage
-from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.solvers.svm_search import COPY, search_svm
 from zoo.clinics import fit_stills
-from zoo.studies import checkpoint, lightning, metrics, refusal, table
+from zoo.studies import checkpoint, lightning, metrics, recipe_of, refusal, table
 from zoo_data.batch import Batch, Clips
 
 
 def test_summed_losses_are_the_papers_equations(ward, studio, monkeypatch):
     options = ("--data.size=32", "--data.window=8", "--model.backbone=resnet7", "--model.weights=random")
     data = (f"--data.target={ward}", f"--data.source={studio}", "--data.supervision=none")
-    recipe = Recipe("fit", "", ("--model=wsdaor", "--model.frame_losses=sum", *options, *data))
-    recipe.datamodule.plan(recipe.model.needs())
-    recipe.model.bind(recipe.datamodule.load(), fresh=True)
+    recipe = recipe_of(("--model=wsdaor", "--model.frame_losses=sum", *options, *data))
+    recipe.model.prepare(recipe.datamodule, Trainer(accelerator="cpu"))
     method = recipe.model.eval()
     monkeypatch.setattr(type(method), "epochs_done", 1)
     source, target = (
@@ -47,7 +45,9 @@ def test_frames_are_scored_within_each_video_and_bag(run):
 
 def test_the_papers_svm_also_learns_from_rotated_copies_of_its_own_people(clinic, tmp_path, monkeypatch):
     calls = []
-    monkeypatch.setattr(svm_stage, "search_svm", lambda *given: calls.append(given) or search_svm(*given))
+    monkeypatch.setattr(
+        "lightning_zoo.methods.stills.search_svm", lambda *given: calls.append(given) or search_svm(*given)
+    )
     small = ("--model.backbone", "resnet7", "--model.weights", "random", "--model.c", "[1]", "--model.gamma", "[]")
     run = fit_stills(tmp_path / "run", "--data.target", clinic, *small, recipe="recipes/paper/face_svm.yaml")
     ((rows, classes, people, recordings, *_),) = calls

@@ -9,14 +9,14 @@ from sklearn.metrics import roc_auc_score
 from lightning_zoo.evaluation.bag_score import bag_score
 from lightning_zoo.evaluation.class_metrics import auc
 from lightning_zoo.evaluation.metrics import left_out_scores, scores
-from zoo_data.alignment import align, duration, rated_intervals
 from zoo_data.corpus import Description, FrameTable, Rating, Recording
 from zoo_data.errors import InputError
-from zoo_data.folds import make_folds
-from zoo_data.labelled import Video
+from zoo_data.labels.alignment import align, duration, rated_intervals
+from zoo_data.labels.videos import Video
 from zoo_data.scale import Scale
-from zoo_data.splits import split_subjects
-from zoo_data.timeline import Timeline
+from zoo_data.splits.folds import make_folds
+from zoo_data.splits.subjects import split_subjects
+from zoo_data.video.timeline import Timeline
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 SIX = Scale.between(0, 5)

@@ -4,15 +4,26 @@ import signal
 
 import pytest
 
-from lightning_zoo.methods.bormir import BORMIR
-from lightning_zoo.methods.eigenimage import Eigenimage
-from lightning_zoo.methods.milboost import MILBoost
-from lightning_zoo.methods.mir import MIR
-from lightning_zoo.methods.optimised import Optimised
+import lightning_zoo
+from lightning_zoo.methods.gradient import GradientMethod
+from lightning_zoo.methods.pain.bormir import BORMIR
+from lightning_zoo.methods.pain.eigenimage import Eigenimage
+from lightning_zoo.methods.pain.milboost import MILBoost
+from lightning_zoo.methods.pain.mir import MIR
 from zoo.clinics import fit_stills, stills_arguments
 from zoo.processes import Command, before_writing, kill, needs_linux
-from zoo.studies import checkpoint, fit, fit_arguments, lightning_process, metrics, refusal, same_weights, table
-from zoo_data.sampling import Sampler
+from zoo.studies import (
+    checkpoint,
+    fit,
+    fit_arguments,
+    lightning_process,
+    metrics,
+    recipe_of,
+    refusal,
+    same_weights,
+    table,
+)
+from zoo_data.sampling.bags import BagSampler
 
 MIR_RECIPE = "recipes/mir.yaml"
 ONE_SETTING = ("--model.sharpness", "[5]", "--model.penalty", "[0.1]")
@@ -20,9 +31,9 @@ FINAL = ("--data.test", "none")
 EVERYONE = [f"w{number}" for number in range(6)]
 # The latest epoch is the best, whatever the tiny network has learnt.
 IMPROVING = """
-from lightning_zoo.methods.wsdaor import WSDAOR
+from lightning_zoo.methods.pain.wsdaor import WSDAOR
 
-WSDAOR.validation_scores = lambda self, parts: dict.fromkeys(self.monitors, 1 / self.global_step)
+WSDAOR.validation_scores = lambda self, rows: dict.fromkeys(self.monitors, 1 / self.global_step)
 """
 
 NAMELESS = """
@@ -50,17 +61,17 @@ def test_a_solved_method_ends_on_training_and_validation_people(ward, tmp_path, 
     assert trained_on(run) == ["w0", "w1", "w2", "w3"]
     assert "w3" in refusal("test", run, "--data.test", "[w3]")
 
-    monkeypatch.setattr(MIR, "_refit", keep_the_first_solution(lambda videos: videos))
+    monkeypatch.setattr(MIR, "_solve_again", keep_the_first_solution(lambda videos: videos))
     assert same_weights(run, fit(tmp_path / "everyone", *options, recipe=MIR_RECIPE))
-    monkeypatch.setattr(MIR, "_refit", keep_the_first_solution(lambda videos: [v for v in videos if v.subject != "w3"]))
+    monkeypatch.setattr(MIR, "_solve_again", keep_the_first_solution(lambda own: [v for v in own if v.subject != "w3"]))
     before = fit(tmp_path / "before", *options, recipe=MIR_RECIPE)
     assert not table(run / "predictions.csv")["prediction"].equals(table(before / "predictions.csv")["prediction"])
 
-    # Validation by the usual route, of a solution that has not seen w3.
-    for name in ("validation_step", "validation_scores"):
-        monkeypatch.delattr(f"lightning_zoo.methods.solved.EncodedMethod.{name}")
-    honest = fit(tmp_path / "honest", *options, recipe=MIR_RECIPE)
-    assert metrics(run)["validation"]["score"] == pytest.approx(metrics(honest)["validation"]["score"])
+    # The validation score is that of a solution that has not seen w3.
+    method, data = lightning_zoo.load(before), recipe_of("--config", run / "config.yaml").datamodule
+    data.prepare(method)
+    honest = method.validation_scores(method.validation_rows(data.val_set))["macro_mae"]
+    assert metrics(run)["validation"]["score"] == pytest.approx(honest)
 
 
 def keep_the_first_solution(among):
@@ -89,7 +100,8 @@ def test_only_the_chosen_setting_is_solved_again(ward, tmp_path, monkeypatch, me
     chosen = checkpoint(run)["state_dict"]["_extra_state"]["setting"]
     assert second - first == {"w3"} and len(tried) > 1
     # Boosting passes through its earlier rounds anyway.
-    assert (again[-1:] if method is MILBoost else again) == [chosen]
+    again = again[-1:] if method is MILBoost else again
+    assert [", ".join(f"{name} {value}" for name, value in setting.items()) for setting in again] == [chosen]
 
 
 @needs_linux
@@ -103,7 +115,7 @@ def test_a_solved_run_that_is_killed_keeps_its_honest_score(ward, tmp_path):
 
 
 def test_a_final_network_repeats_the_schedule_up_to_the_chosen_step(ward, tmp_path, monkeypatch):
-    rates, people, step, load = {}, {}, Optimised.training_step, Sampler.load
+    rates, people, step, load = {}, {}, GradientMethod.training_step, BagSampler.load
 
     def watched_step(self, *arguments):
         rates.setdefault(self, []).append(self.optimizers().param_groups[0]["lr"])
@@ -113,8 +125,8 @@ def test_a_final_network_repeats_the_schedule_up_to_the_chosen_step(ward, tmp_pa
         people[self] = sorted({video.subject for video in self.videos})
         return load(self, draws)
 
-    monkeypatch.setattr(Optimised, "training_step", watched_step)
-    monkeypatch.setattr(Sampler, "load", watched_load)
+    monkeypatch.setattr(GradientMethod, "training_step", watched_step)
+    monkeypatch.setattr(BagSampler, "load", watched_load)
     # With the default length of an epoch, which would grow with the people.
     options = ("--data.steps_per_epoch", "null", "--data.fewest_steps_per_epoch", 1, "--data.batch_size", 8)
     options += ("--trainer.max_epochs", 9, "--early_stopping.patience", 1, "--model.lr", 0.1)

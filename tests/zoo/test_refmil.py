@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from sklearn import linear_model
 
+import lightning_zoo
 from lightning_zoo import predict
-from lightning_zoo.runs.checkpoint import Trained
 from lightning_zoo.solvers.frame_levels import FrameLevels
 from lightning_zoo.solvers.intervals import level_interval, score_ranges
 from lightning_zoo.solvers.ridge import Ridge
-from zoo.studies import edit, fit, lightning, metrics, refusal, same_weights, table
+from zoo.studies import edit, fit, lightning, metrics, predicted, refusal, same_weights, table
 from zoo.test_features import only, videos_of
 from zoo_data.corpora import SyntheticFaces
 from zoo_data.examples import Example
@@ -68,7 +68,7 @@ def test_the_summary_says_how_often_the_intervals_cover(trained, own_ward):
 
 
 def test_solving_copies_the_features_only_once(trained, strangers):
-    method, rng = Trained.open(trained).method(), np.random.default_rng(0)
+    method, rng = lightning_zoo.load(trained), np.random.default_rng(0)
     videos = [video.under("window", 64, 64) for video in strangers] * 30
     examples = [Example(v, rng.random((len(v.face_frames), 128), np.float32), method.task.scale) for v in videos]
     tracemalloc.start()
@@ -79,10 +79,10 @@ def test_solving_copies_the_features_only_once(trained, strangers):
 
 
 def test_a_clip_of_nothing_but_pain_scores_as_pain(trained, strangers, painful):
-    method = Trained.open(trained).method()
-    scores = [np.nanmean(method.predict_videos([only(video, video.labels >= 4)])) for video in painful]
+    method = lightning_zoo.load(trained)
+    scores = [np.nanmean(predicted(method, [only(video, video.labels >= 4)])) for video in painful]
     assert np.mean(scores) > 3 and min(scores) > 1.5
-    assert np.mean([method.predict_videos([video])[0].mean() for video in strangers if not video.labels.any()]) < 0.7
+    assert np.mean([predicted(method, [video])[0].mean() for video in strangers if not video.labels.any()]) < 0.7
 
 
 def test_a_reference_overrules_looks_and_narrows_the_interval(trained, painful, tmp_path):
@@ -125,11 +125,11 @@ def test_single_images_and_faceless_stretches_are_scored_at_any_rate(fps, traine
 
 @pytest.mark.parametrize("name", ["mir", "plsa"])
 def test_other_methods_with_a_calm_face_take_a_reference(name, painful, tmp_path):
-    method = Trained.open(fit(tmp_path / "run", *FACES, "--data.test", "none", recipe=f"recipes/{name}.yaml")).method()
+    method = lightning_zoo.load(fit(tmp_path / "run", *FACES, "--data.test", "none", recipe=f"recipes/{name}.yaml"))
     gains = []
     for video in painful:  # one face would be too few, since pLSA misses some people's pain altogether
         pain, calm = (only(video, frames) for frames in (video.labels >= 4, video.labels == 0))
-        right, wrong = (method.predict_videos([pain, replace(own, known_calm=True)])[0] for own in (calm, pain))
+        right, wrong = (predicted(method, [pain, replace(own, known_calm=True)])[0] for own in (calm, pain))
         gains.append(np.nanmean(right - wrong))
     assert method.takes_reference and np.mean(gains) > 1
 
@@ -188,7 +188,7 @@ def test_stills_saved_as_clips_do_not_blow_up_scores(trained, strangers, painful
         timeline.shown = np.zeros_like(timeline.shown)
         return replace(video, timeline=timeline).under("window", 16, 16)
 
-    encoder = Trained.open(trained).method().encoder
+    encoder = lightning_zoo.load(trained).encoder
     (rows,) = encoder.encode(encoder.fit([still(video) for video in strangers]), painful[:1])
     assert np.abs(rows).max() < 100
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, kruskal
 
-from lightning_zoo.commands.report import report
-from lightning_zoo.dashboard.text import p_value
+from lightning_zoo.cli.commands import report
+from lightning_zoo.reports.text import p_value
 from zoo.made_runs import PEOPLE, class_run, edit_json, intensity_run, study, unit_run
 from zoo.pages import figures, words
 from zoo.studies import lightning, metrics

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
-from lightning_zoo.commands.report import report
+from lightning_zoo.cli.commands import report
 from zoo.made_runs import class_run, study, unit_run
 
 MARKUP = "</script><b>bold</b><img src=x onerror=alert(1)>"

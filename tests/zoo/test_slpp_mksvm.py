@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kernel
 from sklearn.svm import SVC
 
-from lightning_zoo.methods.slpp_mksvm import SLPPMKSVM
+from lightning_zoo.methods.pain.slpp_mksvm import SLPPMKSVM
 from lightning_zoo.solvers.slpp import locality_preserving_directions, same_class_affinity
 from lightning_zoo.solvers.svm import fit_multiple_kernels
 from zoo.labelled_rows import AWKWARD, planted, scores_stay_among_the_levels, solved

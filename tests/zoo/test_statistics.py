@@ -10,8 +10,9 @@ from lightning_zoo.evaluation.class_metrics import (
     left_out_unit_scores,
     unit_scores,
 )
+from lightning_zoo.evaluation.measures import MEASURES
 from lightning_zoo.evaluation.metrics import left_out_scores, scores
-from lightning_zoo.evaluation.statistics import MEASURES, Estimate, difference, holm, interval, resampling_groups
+from lightning_zoo.evaluation.statistics import Estimate, difference, holm, interval, resampling_groups
 from zoo import simulated_people as simulated
 from zoo import simulated_studies
 from zoo.simulated_studies import World

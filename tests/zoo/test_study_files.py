@@ -6,11 +6,9 @@ import pandas as pd
 import pytest
 import yaml
 
-from lightning_zoo.runs.recipe import RECIPES
-from lightning_zoo.runs.stage import _stage_recipe
-from lightning_zoo.study.arguments import parse
+from lightning_zoo.runs.recipe_files import RECIPES
 from lightning_zoo.study.arms import make_arms
-from zoo.comparing import jobs, study_file
+from zoo.comparing import design_of, jobs, study_file
 from zoo.pages import figures
 from zoo.studies import SHORT, lightning, metrics, refusal
 
@@ -71,7 +69,7 @@ def test_the_study_runs(study, out):
 
 
 def test_longer_bags_mean_fewer_labels():
-    arms = make_arms(parse(["recipes/studies/wsdaor_bag_length.yaml", "--out", "out"]).design)
+    arms = make_arms(design_of("recipes/studies/wsdaor_bag_length.yaml"))
     data = [arm.variants[0].recipe.datamodule for arm in arms[1:-1]]
     assert [(own.window, own.stride) for own in data] == [(8, 8), (16, 16), (32, 32), (64, 64)]
 
@@ -83,10 +81,12 @@ def test_an_unknown_metric_is_refused_before_any_job(tmp_path):
 
 @pytest.mark.parametrize("size", [(), ("--paper",)])
 def test_arms_with_and_without_triplets_have_the_same_action_unit_stage(size):
-    design = parse(["recipes/studies/hypomimia_triplet.yaml", *size, "--out", "out"]).design
+    design = design_of("recipes/studies/hypomimia_triplet.yaml", *size)
     design.arms = {name: arm for name, arm in design.arms.items() if name.startswith("ResNet-7")}
-    first, second = (_stage_recipe(arm.variants[0].settings) for arm in make_arms(design))
-    assert first == second
+    first, second = (arm.variants[0] for arm in make_arms(design))
+    assert first.recipe.model.stage_options == second.recipe.model.stage_options
+    for section, names in {"data": "units size source_batch_size augmentation", "trainer": "max_epochs"}.items():
+        assert all(first.settings[section][name] == second.settings[section][name] for name in names.split())
 
 
 @pytest.mark.parametrize("overlay", OVERLAYS, ids=lambda path: path.stem)
@@ -102,7 +102,7 @@ def test_the_overlay_gives_the_papers_size_and_data(overlay, tmp_path):
     places = ["--data.target.root" if target else "--data.target", "target"] + ["--data.source.root", "source"] * bool(
         source
     )
-    design = parse([f"recipes/studies/{study}.yaml", "--config", str(overlay), *places, "--out", "out"]).design
+    design = design_of(f"recipes/studies/{study}.yaml", "--config", str(overlay), *places)
     design.arms = dict([design.arms.popitem()])
     (arm,) = make_arms(design)
     data = arm.variants[0].settings["data"]
@@ -113,6 +113,6 @@ def test_the_overlay_gives_the_papers_size_and_data(overlay, tmp_path):
 
 
 def test_with_no_target_the_synthetic_source_comes_along_unless_an_arm_declines_it():
-    design = parse(["recipes/studies/wsdaor_biovid.yaml", "--out", "out"]).design
+    design = design_of("recipes/studies/wsdaor_biovid.yaml")
     sources = {arm.name: arm.variants[0].recipe.datamodule.source for arm in make_arms(design)}
     assert sources["WSDA-OR"].domain == "source" and sources["weak fine-tuning"] is None

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -30,7 +31,7 @@ def test_the_search_agrees_with_scikit_learn_on_raw_features(shape):
     results = plain.cv_results_
     assert results["mean_test_score"][results["params"].index(chosen)] == pytest.approx(ours.auc, abs=3e-3)
     decisions = plain.estimator.set_params(**chosen).fit(rows, CLASSES).decision_function(rows)
-    assert np.corrcoef(svm_scores(ours.machines, rows)[:, 0], decisions)[0, 1] > 0.9999
+    assert np.corrcoef(svm_scores(ours.machines, torch.tensor(rows))[:, 0], decisions)[0, 1] > 0.9999
 
 
 def test_features_that_only_tell_people_apart_earn_no_inner_score():

@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 
 from lightning_zoo import predict
-from lightning_zoo.runs.recipe import Recipe
 from lightning_zoo.study.identity import inputs_identity
 from zoo.clinics import fit_stills, refused_stills, write_features
-from zoo.studies import checkpoint, edit, fit, lightning, refusal, refused_fit, same_weights, table
+from zoo.studies import checkpoint, edit, fit, lightning, recipe_of, refusal, refused_fit, same_weights, table
 
 FEATURES = ("--data.target", "FeatureTable", "--data.target.path", "features.csv", "--data.target.columns", "smile_*")
 SVM = "recipes/face_svm.yaml"
@@ -53,7 +52,7 @@ def test_the_order_of_a_feature_table_changes_nothing():
 
 def test_a_study_takes_a_reordered_manifest_for_the_same(own_ward):
     def identity():
-        recipe = Recipe("fit", "", ["--config", "recipes/wsdaor.yaml", "--data.target", own_ward])
+        recipe = recipe_of(["--config", "recipes/wsdaor.yaml", "--data.target", own_ward])
         return inputs_identity(recipe, recipe.resolved())
 
     before = identity()

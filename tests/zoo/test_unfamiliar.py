@@ -6,7 +6,7 @@ import pytest
 
 import lightning_zoo
 from data.clips import write_video
-from lightning_zoo.commands.predict import SomeFailed
+from lightning_zoo.errors import SomeFailed
 from zoo.clinics import fit_stills
 from zoo.studies import lightning, metrics, table
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lightning_zoo.runs.folder import read_recipe
+from lightning_zoo.runs.recipe_files import read_recipe
 from zoo.studies import fit, lightning, refusal, table
 
 JOB = """

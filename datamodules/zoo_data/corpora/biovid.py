@@ -6,7 +6,7 @@ from typing import Literal
 from zoo_data.corpora.layout import ANY_FOLDER, VIDEO, Layout
 from zoo_data.corpus import Corpus, Description, Part, Rating, Recording
 from zoo_data.scale import Scale
-from zoo_data.tables import read_table
+from zoo_data.tables.table import read_table
 
 CLASSES = ("BL1", "PA1", "PA2", "PA3", "PA4")
 SAMPLE = rf"(\d{{6}}_[mw]_\d+-(?:{'|'.join(CLASSES)})-\d+)"

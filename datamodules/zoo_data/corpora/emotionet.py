@@ -13,7 +13,7 @@ import pandas as pd
 from zoo_data.corpora.labels import UnitLabel, highest
 from zoo_data.corpora.layout import ANY_FOLDER, IMAGE, Layout, parse
 from zoo_data.corpus import Corpus, Description, FrameTable, Recording
-from zoo_data.tables import read_table
+from zoo_data.tables.table import read_table
 
 UNITS = range(1, 61)
 NOT_CODED = -1  # the files write 999, which would need twice the memory

@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo_data.corpus import FrameTable
 from zoo_data.errors import InputError
-from zoo_data.tables import Table, read_table
+from zoo_data.tables.table import Table, read_table
 
 LAST_FRAME = 2**31
 MAX_CODES = 50_000_000  # eight bytes each

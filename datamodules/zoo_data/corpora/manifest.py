@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from zoo_data.corpora.frame_tables import FrameFile, read_frame_file, unit_columns
+from zoo_data.corpora.order import as_listed, in_order
 from zoo_data.corpora.people_columns import filled, read_splits, read_subjects
 from zoo_data.corpora.rating_columns import distinct_ratings, label_hint, require_true_repeats
 from zoo_data.corpora.still_columns import read_covariates, read_key_frames, read_tasks
@@ -16,9 +17,8 @@ from zoo_data.corpora.typed_paths import PathFinder, table_name
 from zoo_data.corpus import Corpus, Description, FrameTable, Recording
 from zoo_data.errors import InputError
 from zoo_data.faces import check_face_choice
-from zoo_data.order import as_listed, in_order
 from zoo_data.scale import Scale
-from zoo_data.tables import Table, is_missing, normalise, read_table
+from zoo_data.tables.table import Table, is_missing, normalise, read_table
 from zoo_data.video.frame import DEFAULT_FPS
 from zoo_data.video.stills import is_image
 

@@ -7,7 +7,7 @@ from zoo_data.corpora.layout import ANY_FOLDER, IMAGE, VIDEO, Layout
 from zoo_data.corpus import Corpus, Description, Rating, Recording
 from zoo_data.errors import InputError
 from zoo_data.scale import Scale
-from zoo_data.tables import is_missing, parse_number, read_table
+from zoo_data.tables.table import is_missing, parse_number, read_table
 
 # A clip is called by its subject and its condition's initial, as in S001A.
 CLIP = r"Modified/(S\d{3})/(?=Neutral|Algometer|Laser|Posed)(.)[^/]*"

@@ -4,8 +4,8 @@ import unicodedata
 
 from zoo_data.corpus import Part
 from zoo_data.errors import InputError
-from zoo_data.names import two_spellings
-from zoo_data.tables import Table, is_missing
+from zoo_data.tables.names import two_spellings
+from zoo_data.tables.table import Table, is_missing
 
 SPLIT_WORDS: dict[str, Part] = {
     "train": "train",

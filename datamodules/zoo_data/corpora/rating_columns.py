@@ -9,7 +9,7 @@ from itertools import pairwise
 from zoo_data.corpora.time_columns import read_times, time_columns
 from zoo_data.corpus import Rating
 from zoo_data.errors import InputError
-from zoo_data.tables import NUMBER, Table, is_missing
+from zoo_data.tables.table import NUMBER, Table, is_missing
 
 # Columns that are compared by their meaning, and that later rows about a video may leave empty.
 RECORDING_COLUMNS = ("video", "subject", "split", "face", "frame_labels", "task", "key_frames")

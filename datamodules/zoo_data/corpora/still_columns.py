@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from zoo_data.errors import InputError
-from zoo_data.tables import Table, is_missing, normalise
+from zoo_data.tables.table import Table, is_missing, normalise
 
 FIVE_NUMBERS = re.compile(r"[\[(]?\s*\d{1,9}([\s,;|]+\d{1,9}){4}\s*[\])]?")
 

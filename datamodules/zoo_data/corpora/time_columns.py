@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from zoo_data.errors import InputError
-from zoo_data.tables import SECONDS_PER_UNIT, Table, is_missing, normalise
+from zoo_data.tables.table import SECONDS_PER_UNIT, Table, is_missing, normalise
 
 ROLES = {
     **dict.fromkeys(["start", "begin", "beginning"], "start"),

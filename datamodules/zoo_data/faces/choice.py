@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from zoo_data.errors import InputError
 from zoo_data.faces.detection import Detector, Face, faces_anywhere, overlap
-from zoo_data.faces.person import Cast
+from zoo_data.faces.person import KnownPeople
 from zoo_data.faces.presence import most_present
 from zoo_data.faces.survey import STEP_SECONDS, Survey, first_pair
-from zoo_data.tables import parse_seconds
+from zoo_data.tables.table import parse_seconds
 from zoo_data.video import Frame, Overview
 
 NAMED_CHOICES = ("largest", "left", "right", "cropped")
@@ -41,7 +41,7 @@ def _parse_point(choice: str) -> tuple[complex, float]:
     )
 
 
-def choose(frames: Iterable[Frame], choice: str, detector: Detector, overview: Overview | None) -> Cast | None:
+def choose(frames: Iterable[Frame], choice: str, detector: Detector, overview: Overview | None) -> KnownPeople | None:
     """None if no face ever shows. An `overview` saves reading most of the frames."""
     if choice not in NAMED_CHOICES:
         return _at_point(frames, *_parse_point(choice), detector)
@@ -58,20 +58,20 @@ def choose(frames: Iterable[Frame], choice: str, detector: Detector, overview: O
     else:
         time, together = pair
         first = chosen = (min if choice == "left" else max)(together, key=lambda one: one.faces[time].centre.real)
-    cast = Cast.around(time, chosen.faces[time], [])
+    people = KnownPeople.around(time, chosen.faces[time], [])
     if chosen is not first:
-        cast.others.append(first.person)
+        people.others.append(first.person)
     for moment, face in chosen.faces.items():
-        if cast.note_others(face, [other.faces[moment] for other in candidates if moment in other.faces]):
-            cast.others_at.add(moment)
-    cast.searched_until = survey.opening_end
+        if people.note_others(face, [other.faces[moment] for other in candidates if moment in other.faces]):
+            people.others_at.add(moment)
+    people.searched_until = survey.opening_end
     for moment in sorted(chosen.faces, reverse=True):
         if moment < time:
-            cast.person.remember(chosen.faces[moment])
-    return cast
+            people.person.remember(chosen.faces[moment])
+    return people
 
 
-def _at_point(frames: Iterable[Frame], point: complex, time: float, detector: Detector) -> Cast:
+def _at_point(frames: Iterable[Frame], point: complex, time: float, detector: Detector) -> KnownPeople:
     earlier: list[list[Face]] = []
     due = end = 0.0
     for frame in frames:
@@ -93,12 +93,12 @@ def _at_point(frames: Iterable[Frame], point: complex, time: float, detector: De
     raise NobodyThere(f"there is no face at pixel {point.real:g},{point.imag:g} at {time:g} s")
 
 
-def _traced_back(time: float, face: Face, beside: list[Face], earlier: list[list[Face]]) -> Cast:
+def _traced_back(time: float, face: Face, beside: list[Face], earlier: list[list[Face]]) -> KnownPeople:
     """Learn how the person looked before `time`, so that tracking can begin with the first frame."""
-    cast = Cast.around(time, face, beside)
+    people = KnownPeople.around(time, face, beside)
     for faces in reversed(earlier):
-        there = [face for face in faces if overlap(cast.person.last.region, face.region)]
-        if own := cast.recognise(faces) or cast.presume(there):
-            cast.person.remember(own)
-            cast.note_others(own, faces)
-    return cast
+        there = [face for face in faces if overlap(people.person.last.region, face.region)]
+        if own := people.recognise(faces) or people.presume(there):
+            people.person.remember(own)
+            people.note_others(own, faces)
+    return people

@@ -2,9 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -18,11 +20,11 @@ from zoo_data.faces.detection import Detector, Face
 from zoo_data.faces.flags import Flag
 from zoo_data.faces.geometry import Patch, pose_of, to_pairs
 from zoo_data.faces.hiding import THUMBNAIL_PIXELS
-from zoo_data.faces.prefetch import prefetch
 from zoo_data.faces.smoothing import Sighting, Steadied, steady
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.faces.tracking import track
 from zoo_data.faces.yunet import YuNet
+from zoo_data.system.threads import prefetched
 from zoo_data.video import Frame, Overview, Reader, read_frames, require_reader
 
 CROP_VERSION = 10  # raise it with any change that alters crops, so that stored ones are made again
@@ -77,7 +79,7 @@ def crop_footage(
 
     face = check_face_choice(face)
     if face == "cropped":
-        with closing(prefetch(read(), convert=True)) as frames:
+        with decoded_ahead(read(), convert=True) as frames:
             yield from (_whole_frame(frame, settings.size) for frame in frames)
         return
     try:
@@ -106,13 +108,13 @@ def crop_faces(
         patch = Patch.cut(frame.image, found.pose.widened(PATCH_SPAN), PATCH_SPAN * size)
         return Sighting(frame.time, found, patch)
 
-    with closing(prefetch(read())) as frames:  # choosing looks at few of them
-        cast = choose(frames, face, detector, overview)
-    if cast is None:
+    with decoded_ahead(read()) as frames:  # choosing looks at few of them
+        people = choose(frames, face, detector, overview)
+    if people is None:
         yield from (FaceCrop.missing(frame.time, flags | _damage(frame)) for frame, flags in causes(read(), detector))
         return
-    with closing(prefetch(read(), convert=True)) as frames:
-        for result in steady(keep(*tracked) for tracked in track(frames, cast, detector)):
+    with decoded_ahead(read(), convert=True) as frames:
+        for result in steady(keep(*tracked) for tracked in track(frames, people, detector)):
             flags = waiting.popleft()
             yield _aligned(result, size, flags) if isinstance(result, Steadied) else FaceCrop.missing(result, flags)
 
@@ -143,3 +145,16 @@ def _whole_frame(frame: Frame, size: int) -> FaceCrop:
 def _resized(image: np.ndarray, size: int) -> np.ndarray:
     interpolation = cv2.INTER_AREA if max(image.shape[:2]) > size else cv2.INTER_LINEAR
     return cv2.cvtColor(cv2.resize(image, (size, size), interpolation=interpolation), cv2.COLOR_BGR2RGB)
+
+
+@contextmanager
+def decoded_ahead(frames: Generator[Frame, None, None], convert: bool = False) -> Iterator[Iterator[Frame]]:
+    """The same frames and errors, from a thread. With `convert`, it also makes each frame's pixels ready."""
+
+    def decode(_: int) -> Frame | None:
+        if (frame := next(frames, None)) and convert:
+            frame.image  # noqa: B018
+        return frame
+
+    with closing(frames), closing(prefetched(decode, count(), 1, ahead=4)) as coming:
+        yield iter(partial(next, coming), None)

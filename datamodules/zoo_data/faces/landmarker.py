@@ -19,7 +19,8 @@ import numpy as np
 from zoo_data.errors import InputError
 from zoo_data.faces.exposure import brighten
 from zoo_data.faces.geometry import Patch, Similarity, to_complex
-from zoo_data.files import cache_folder, replacing
+from zoo_data.system.cache import cache_folder
+from zoo_data.system.files import replacing
 
 SETTING, FILE = "LIGHTNING_ZOO_LANDMARKER", "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{FILE}"

@@ -62,7 +62,7 @@ def _closest(face: Face, looks: list[Look]) -> float:
 
 
 @dataclass
-class Cast:
+class KnownPeople:
     """The person to follow, who is certainly `face` at `time`, and those who are certainly someone else."""
 
     person: Person
@@ -77,11 +77,11 @@ class Cast:
     searched_until: float = 0
 
     @classmethod
-    def around(cls, time: float, face: Face, beside: list[Face]) -> "Cast":
-        cast = cls(Person(face), time, face, deque(maxlen=OTHERS_KEPT))
-        if cast.note_others(face, beside):
-            cast.others_at.add(time)
-        return cast
+    def around(cls, time: float, face: Face, beside: list[Face]) -> "KnownPeople":
+        people = cls(Person(face), time, face, deque(maxlen=OTHERS_KEPT))
+        if people.note_others(face, beside):
+            people.others_at.add(time)
+        return people
 
     def note_others(self, own: Face, faces: list[Face]) -> bool:
         """Faces seen at the same moment as the person's `own` are not theirs. True if there are any."""

@@ -9,7 +9,7 @@ from zoo_data.faces.detection import Detector, Face, faces_anywhere, faces_near,
 from zoo_data.faces.exposure import is_dark
 from zoo_data.faces.flags import Flag
 from zoo_data.faces.motion import INSTANT_SECONDS, carry, head_motion
-from zoo_data.faces.person import SAME_PERSON, SURELY_SAME_PERSON, SURELY_SAME_SKIN, Cast
+from zoo_data.faces.person import SAME_PERSON, SURELY_SAME_PERSON, SURELY_SAME_SKIN, KnownPeople
 from zoo_data.video import Frame
 
 SAME_PICTURE = 0.8  # a `Motion.match` that needs no further proof
@@ -26,31 +26,31 @@ PATIENCE_SECONDS, LEAST_LIKENESS = 60.0, 0.76
 Tracked = tuple[Frame, Face | None, Flag]
 
 
-def track(frames: Iterable[Frame], cast: Cast, detector: Detector) -> Iterator[Tracked]:
+def track(frames: Iterable[Frame], people: KnownPeople, detector: Detector) -> Iterator[Tracked]:
     """Every frame, in order, with the person's face or None."""
-    tracker = _Tracker(cast, detector)
+    tracker = _Tracker(people, detector)
     for frame in frames:
         yield from tracker.step(frame)
     yield from tracker.finish()
 
 
 class _Tracker:
-    def __init__(self, cast: Cast, detector: Detector) -> None:
-        self.cast, self.detector = cast, detector
+    def __init__(self, people: KnownPeople, detector: Detector) -> None:
+        self.people, self.detector = people, detector
         self.held: list[Frame] = []
         self.visible = False
-        self.detected = cast.face
+        self.detected = people.face
         self.seen_at = self.detected_at = self.searched_finely_at = 0.0
         self.reviewed_at = -math.inf
-        self.flags = dict.fromkeys(cast.others_at, Flag.OTHER_FACE)  # by time, until the frame is given out
+        self.flags = dict.fromkeys(people.others_at, Flag.OTHER_FACE)  # by time, until the frame is given out
         self.pixels = 0
         self.background = Background()
 
     def step(self, frame: Frame) -> Iterator[Tracked]:
         self.pixels = self.pixels or frame.image.size // 3
-        face = self.cast.face if frame.time == self.cast.time else None
+        face = self.people.face if frame.time == self.people.time else None
         if face is None and self.visible:
-            last = self.cast.person.last
+            last = self.people.person.last
             if frame.time - self.detected_at < DETECT_SECONDS:
                 face = carry(self.detected, last, frame.image)
             face = face or self._follow(last, frame)
@@ -85,7 +85,7 @@ class _Tracker:
             self._flag(next(earlier for earlier, found in reversed(settled) if found), Flag.CHANGED)
         self.visible = face is not None
         if face:
-            self.cast.person.last, self.seen_at = face, frame.time
+            self.people.person.last, self.seen_at = face, frame.time
         if face and not face.carried_by:
             self.detected, self.detected_at = face, frame.time
             if frame.time - self.reviewed_at >= REVIEW_SECONDS:
@@ -94,8 +94,8 @@ class _Tracker:
 
     def _may_be_someone_else(self, face: Face, frame: Frame) -> bool:
         """Whether a face that was taken for the person leaves doubt."""
-        person = self.cast.person
-        if face.carried_by or face is self.cast.face or _same_picture(person.last, face):
+        person = self.people.person
+        if face.carried_by or face is self.people.face or _same_picture(person.last, face):
             return False
         if not self.visible or frame.time - self.seen_at < INSTANT_SECONDS:
             unexplained = not continues(person.last, face)
@@ -105,13 +105,13 @@ class _Tracker:
 
     def _review(self, frame: Frame, face: Face) -> None:
         self.reviewed_at = frame.time
-        self.cast.person.remember(face)
+        self.people.person.remember(face)
         if is_dark(frame.image):
             self._flag(frame, Flag.DARK)
         # Nobody can have come into a picture that has not changed.
-        if frame.time > self.cast.searched_until and (self.background.changed(frame, face) or self.cast.others):
-            others = faces_anywhere(self.detector, frame.image, besides=face, known=self.cast.last_faces())
-            if self.cast.note_others(face, others):
+        if frame.time > self.people.searched_until and (self.background.changed(frame, face) or self.people.others):
+            others = faces_anywhere(self.detector, frame.image, besides=face, known=self.people.last_faces())
+            if self.people.note_others(face, others):
                 self._flag(frame, Flag.OTHER_FACE)
 
     def _flag(self, frame: Frame, flag: Flag) -> None:
@@ -120,21 +120,21 @@ class _Tracker:
     def _follow(self, known: Face, frame: Frame) -> Face | None:
         """The face that continues `known` in the frame next to it."""
         faces = faces_near(self.detector, frame.image, known.region)
-        crowded = len(faces) > 1 or any(_close(known, other.last) for other in self.cast.others)
+        crowded = len(faces) > 1 or any(_close(known, other.last) for other in self.people.others)
         in_place = [face for face in faces if overlap(known.region, face.region)]
-        if not crowded and in_place and (_same_picture(known, in_place[0]) or self.cast.presume(in_place)):
+        if not crowded and in_place and (_same_picture(known, in_place[0]) or self.people.presume(in_place)):
             return in_place[0]
         for face in sorted(faces, key=lambda face: abs(face.centre - known.centre)):
-            if continues(known, face) and not (crowded and self.cast.is_someone_else(face)):
+            if continues(known, face) and not (crowded and self.people.is_someone_else(face)):
                 return face
-        return self.cast.recognise(faces) or (self.cast.presume(in_place) if crowded else None)
+        return self.people.recognise(faces) or (self.people.presume(in_place) if crowded else None)
 
     def _search_in_place(self, frame: Frame) -> Face | None:
-        region = self.cast.person.last.region
+        region = self.people.person.last.region
         faces = [face for face in faces_near(self.detector, frame.image, region) if overlap(face.region, region)]
         waited = min((frame.time - self.seen_at) / PATIENCE_SECONDS, 1)
         needed = SAME_PERSON + waited * (LEAST_LIKENESS - SAME_PERSON)
-        return self.cast.recognise(faces, needed) or self.cast.presume(faces)
+        return self.people.recognise(faces, needed) or self.people.presume(faces)
 
     def _search(self, frame: Frame) -> Face | None:
         if frame.damaged:
@@ -146,17 +146,17 @@ class _Tracker:
         smallest = math.inf
         if not self.visible and frame.time - self.searched_finely_at >= pause:
             self.searched_finely_at = frame.time
-            smallest = min(self.cast.person.last.size / 2, max(frame.image.shape) / 50)
-        known = self.cast.last_faces()
+            smallest = min(self.people.person.last.size / 2, max(frame.image.shape) / 50)
+        known = self.people.last_faces()
         faces = faces_anywhere(self.detector, frame.image, smallest, known=known)
-        if not faces and (lying := round(cmath.phase(self.cast.person.last.pose.scale) / (math.pi / 2))):
+        if not faces and (lying := round(cmath.phase(self.people.person.last.pose.scale) / (math.pi / 2))):
             faces = faces_anywhere(self.detector, frame.image, known=known, turn=lying)
-        face = self.cast.recognise(faces)
-        if face is None and self.visible and not self.cast.others:  # a cut or a jolt has moved the only face
-            face = self.cast.presume(faces)
+        face = self.people.recognise(faces)
+        if face is None and self.visible and not self.people.others:  # a cut or a jolt has moved the only face
+            face = self.people.presume(faces)
         if face is None:
-            self.cast.note_strangers(faces)
-        if self.cast.note_others(face, faces) if face else faces:
+            self.people.note_strangers(faces)
+        if self.people.note_others(face, faces) if face else faces:
             self._flag(frame, Flag.OTHER_FACE)
         return face
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.files import cached_array
-from zoo_data.store import Crops
+from zoo_data.store.crops import Crops
+from zoo_data.system.cache import cached_array
 
 FLOW_VERSION = 2  # raise it with any change that alters the flow, so that stored ones are made again
 # Every crop is brought to one size, so that its own size changes no measure.

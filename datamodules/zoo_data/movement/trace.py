@@ -8,8 +8,8 @@ from scipy import linalg, ndimage
 from zoo_data.errors import InputError
 from zoo_data.movement.flow import changes_in
 from zoo_data.movement.head import eyelids, without_head_motion
-from zoo_data.store import Crops
-from zoo_data.timeline import LONGEST_HOLD_SECONDS
+from zoo_data.store.crops import Crops
+from zoo_data.video.timeline import LONGEST_HOLD_SECONDS
 
 TICKS_PER_SECOND = 30
 # Spans in ticks. An expression changes much within CHANGE, and a swaying head little.

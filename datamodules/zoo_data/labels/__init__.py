@@ -1,0 +1,1 @@
+"""From a corpus's labels to labels on frames, bags and stills."""

@@ -1,0 +1,1 @@
+"""Who trains, validates and is tested, and the checks that keep them apart."""

@@ -1,0 +1,1 @@
+"""The crop store, and how it is filled."""

@@ -1,0 +1,1 @@
+"""Files, the cache, processes, threads and the terminal."""

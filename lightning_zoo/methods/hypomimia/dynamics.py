@@ -1,0 +1,77 @@
+"""Hypomimia from how far and how fast a face moves, and how often it blinks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat
+from sklearn.linear_model import LogisticRegression
+
+from lightning_zoo.features.dynamics import MEASURES, summarise
+from lightning_zoo.methods.classifier import Classifier
+from lightning_zoo.registry import register
+from lightning_zoo.solvers.arrays import Arrays
+from lightning_zoo.solvers.inner_loop import Scaling, one_against_all
+from lightning_zoo.tasks.class_tables import Classification
+from zoo_data.labels.spec import Needs
+from zoo_data.labels.stills import Stills
+
+# One wild measure, such as that of a tracking slip, must not outweigh a person's other tasks.
+MOST_DEVIATIONS = 4
+
+
+@register("dynamics", paper="Our own", supervision=("recording",))
+class Dynamics(Classifier):
+    """Measures of movement are z-scored within each posed task, and one logistic regression weighs them for all.
+
+    It is fitted to each person's means, since one short video says little about blinking.
+
+    Args:
+        c: The inverse strength of the ridge penalty.
+    """
+
+    def __init__(self, c: PositiveFloat = 1.0) -> None:
+        super().__init__()
+        self.c = c
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), key_frames=False, movement=True)
+
+    def describe(self) -> str:
+        return f"{len(MEASURES)} measures of movement, {super().describe()}, C {self.c:g}"
+
+    def measure(self, recording: Stills) -> np.ndarray:
+        assert recording.crops is not None
+        return np.array(list(summarise(recording.crops).values()))
+
+    def solution_for(self, rows: np.ndarray, recordings: Sequence[Stills]) -> Arrays:
+        posed = self._posed(recordings)
+        scalings = [Scaling.of(rows[posed == number]) for number in range(len(self.task.posed_tasks))]
+        solution = {name: np.array([getattr(scaling, name) for scaling in scalings]) for name in ("mean", "spread")}
+        people, classes = np.array([own.subject for own in recordings]), np.array([own.label for own in recordings])
+        means = pd.DataFrame(self._scaled(solution, rows, recordings)).groupby([people, classes]).mean()
+        sides = one_against_all(means.index.get_level_values(1).to_numpy())
+        fits = [LogisticRegression(C=self.c, class_weight="balanced").fit(means, side) for side in sides.T]
+        weights, bias = (np.concatenate([getattr(fit, name) for fit in fits]) for name in ("coef_", "intercept_"))
+        return solution | {"weights": weights.T, "bias": bias}
+
+    def score(self, solution: Arrays, rows: np.ndarray, recordings: Sequence[Stills]) -> np.ndarray:
+        return self._scaled(solution, rows, recordings) @ solution["weights"] + solution["bias"]
+
+    def classify(self, recordings: Sequence[Stills]) -> list[Classification]:
+        """With each measure's part of the score."""
+        solution, rows, found = self.solution, self._rows(recordings), []
+        for values, scaled in zip(rows, self._scaled(solution, rows, recordings), strict=True):
+            parts = scaled[:, None] * solution["weights"]
+            drivers = dict(zip(MEASURES, zip(values, parts, strict=True), strict=True))
+            scores = parts.sum(axis=0, keepdims=True) + solution["bias"]
+            found.append(Classification(scores, scaled, drivers | {"intercept": (np.nan, solution["bias"])}))
+        return found
+
+    def _posed(self, recordings: Sequence[Stills]) -> np.ndarray:
+        return np.array([self.task.posed_tasks.index(own.posed_task) for own in recordings])
+
+    def _scaled(self, solution: Arrays, rows: np.ndarray, recordings: Sequence[Stills]) -> np.ndarray:
+        posed = self._posed(recordings)
+        return Scaling(solution["mean"][posed], solution["spread"][posed])(rows).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)

@@ -1,0 +1,1 @@
+"""Methods that give every frame a level, one in each file."""

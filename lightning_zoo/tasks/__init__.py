@@ -1,0 +1,1 @@
+"""For each kind of prediction: how it is validated, tested, predicted and exported."""
