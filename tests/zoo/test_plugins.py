@@ -12,7 +12,7 @@ import pytest
 from zoo.studies import SHORT, lightning_process, metrics, refusal, table
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/adding-a-method.md").read_text(encoding="utf-8")
-METHOD, CHECK = re.findall(r"```python\n(.*?)```", TUTORIAL, re.S)
+METHOD, CLASSIFIER, CHECK = re.findall(r"```python\n(.*?)```", TUTORIAL, re.S)
 COMMANDS = re.findall(r"^lightning (.*)", TUTORIAL, re.M)
 PARTS = """
 from pathlib import Path
@@ -56,7 +56,7 @@ def in_one_process(*commands, then=""):
 def test_the_tutorial_as_it_is_written(ward, tmp_path):
     assert METHOD.count("\n") < 40
     (tmp_path / "top_frames.py").write_text(METHOD)
-    training, testing = map(shlex.split, COMMANDS)
+    training, testing, _ = map(shlex.split, COMMANDS)
     plugin = ("--plugin", "top_frames.py")
     statuses, printed = in_one_process(
         (*training, *SHORT, "--data.target", ward),
@@ -67,6 +67,7 @@ def test_the_tutorial_as_it_is_written(ward, tmp_path):
         then=CHECK,
     )
     assert statuses == "[0, 0, 0, 0, 0]", printed
+    assert "top_frames passed all checks, on one and two processes" in printed
     assert re.search(r"top_frames +your own\s+Supervision: window, interval", printed)
     assert metrics(tmp_path / "runs/top")["method"] == "top_frames"
     assert "--plugin" in refusal("test", "runs/top")
@@ -74,6 +75,16 @@ def test_the_tutorial_as_it_is_written(ward, tmp_path):
     repeated = lightning_process("fit", "--config", "runs/top/config.yaml", "--out", "again", "--trainer.devices", 2)
     assert repeated.status == 0, repeated.err
     assert len(table(tmp_path / "again/predictions.csv")) == len(table(tmp_path / "runs/top/predictions.csv"))
+
+
+def test_the_tutorials_classifier(clinic, tmp_path):
+    (tmp_path / "face_halves.py").write_text(CLASSIFIER)
+    training = (*shlex.split(COMMANDS[-1]), "--data.target", clinic, "--logging.wandb=disabled")
+    # With the released spelling of the arguments.
+    check = 'import lightning_zoo; lightning_zoo.check_method("--model", "face_halves", processes=1)'
+    statuses, printed = in_one_process(training, then=check)
+    assert statuses == "[0]" and "face_halves passed" in printed, printed
+    assert metrics(tmp_path / "runs/halves")["subjects"]["count"] == 4
 
 
 def test_installed_plugins_work_beside_broken_and_duplicate_ones(ward, tmp_path, monkeypatch):
