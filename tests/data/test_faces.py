@@ -10,7 +10,8 @@ import pytest
 
 from data.clips import TileDetector, scene, texture, tile, write_video
 from zoo_data.errors import InputError, VideoError
-from zoo_data.faces import CropSettings, Flag, brighten, check_face_choice, crop_footage, cropping
+from zoo_data.faces import CropSettings, Flag, check_face_choice, crop_footage, cropping
+from zoo_data.faces.exposure import brighten
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.video import Frame, read_frames
 

@@ -10,8 +10,8 @@ import pytest
 from data.clips import TileDetector, scene, texture, tile, write_video
 from zoo_data.corpora.opening import readers
 from zoo_data.faces import CropSettings, FaceCrop, Flag, crop_footage, cropping
+from zoo_data.store.cropped import notes_on
 from zoo_data.store.crops import Crops, write_crops
-from zoo_data.store.notes import notes_on
 from zoo_data.video import read_frames
 
 SIDE, LENGTH = 64, 60

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from zoo_data.labels.missing_codes import likely_codes
+from zoo_data.labels.levels import likely_codes
 
 FRACTIONS = np.linspace(0, 1, 41).tolist()
 

@@ -147,7 +147,7 @@ def test_several_processes_fill_one_store_from_a_script_without_a_main_guard(cac
     script.write_text(
         "from zoo_data.corpora import SyntheticFaces\n"
         "from zoo_data.faces import CropSettings\n"
-        "from zoo_data.preparation import prepare_crops\n"
+        "from zoo_data.store.filling import prepare_crops\n"
         "faces = SyntheticFaces(people=4, seconds=2).describe().recordings\n"
         "print(sum(len(crops.read(range(len(crops)))) for crops in prepare_crops(faces, CropSettings(32))))\n"
     )

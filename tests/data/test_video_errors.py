@@ -7,7 +7,8 @@ from PIL import Image
 
 from data.clips import film, texture, write_video
 from zoo_data.errors import VideoError
-from zoo_data.video import MAX_SIDE, estimate_length, read_frames
+from zoo_data.video import estimate_length, read_frames
+from zoo_data.video.frame import MAX_SIDE
 
 CONTAINERS = [
     ("a.mp4", "libx264", {}),

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from zoo_data.corpora.labels import AffectLabel, UnitLabel, highest
-from zoo_data.corpora.layout import ANY_FOLDER, IMAGE, VIDEO, Layout, parse
-from zoo_data.corpora.numbered import NumberedFrames
+from zoo_data.corpora.layout import ANY_FOLDER, IMAGE, VIDEO, Layout, NumberedFrames, parse
 from zoo_data.corpus import Corpus, Description, Part, Recording
 
 AFFECT = "VA_(?:Estimation_Challenge|Set)"

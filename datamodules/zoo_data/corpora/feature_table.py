@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from zoo_data.corpora.order import as_listed, in_order
-from zoo_data.corpora.people_columns import read_splits, read_subjects
 from zoo_data.corpora.rating_columns import label_hint
-from zoo_data.corpora.still_columns import read_covariates, read_tasks
+from zoo_data.corpora.recording_columns import read_covariates, read_splits, read_subjects, read_tasks
 from zoo_data.corpora.typed_paths import table_name
 from zoo_data.corpus import Corpus, Description, Rating, Recording
 from zoo_data.errors import InputError

@@ -10,9 +10,15 @@ import numpy as np
 
 from zoo_data.corpora.frame_tables import FrameFile, read_frame_file, unit_columns
 from zoo_data.corpora.order import as_listed, in_order
-from zoo_data.corpora.people_columns import filled, read_splits, read_subjects
 from zoo_data.corpora.rating_columns import distinct_ratings, label_hint, require_true_repeats
-from zoo_data.corpora.still_columns import read_covariates, read_key_frames, read_tasks
+from zoo_data.corpora.recording_columns import (
+    filled,
+    read_covariates,
+    read_key_frames,
+    read_splits,
+    read_subjects,
+    read_tasks,
+)
 from zoo_data.corpora.typed_paths import PathFinder, table_name
 from zoo_data.corpus import Corpus, Description, FrameTable, Recording
 from zoo_data.errors import InputError

@@ -9,8 +9,7 @@ from typing import Literal
 import numpy as np
 
 from zoo_data.corpora.labels import SIX_LEVELS, highest, pspi_levels
-from zoo_data.corpora.layout import IMAGE, VIDEO, Layout, parse
-from zoo_data.corpora.numbered import NumberedFrames
+from zoo_data.corpora.layout import IMAGE, VIDEO, Layout, NumberedFrames, parse
 from zoo_data.corpus import Corpus, Description, FrameTable, Rating, Recording
 from zoo_data.scale import Scale
 

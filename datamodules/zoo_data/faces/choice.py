@@ -7,8 +7,7 @@ from contextlib import suppress
 from zoo_data.errors import InputError
 from zoo_data.faces.detection import Detector, Face, faces_anywhere, overlap
 from zoo_data.faces.person import KnownPeople
-from zoo_data.faces.presence import most_present
-from zoo_data.faces.survey import STEP_SECONDS, Survey, first_pair
+from zoo_data.faces.survey import STEP_SECONDS, Survey, first_pair, most_present
 from zoo_data.tables.table import parse_seconds
 from zoo_data.video import Frame, Overview
 

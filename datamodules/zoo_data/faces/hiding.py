@@ -4,10 +4,13 @@ An expression moves the marks of a face about, and adds wrinkles. It does not wi
 So each frame is compared with the clear face of the same recording, for what is missing and what is foreign.
 """
 
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
+from typing import IO
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -38,6 +41,8 @@ DOUBTFUL = 0.8
 # From log red, green and blue. Lips, flushing and an open mouth change redness, so blue against the rest counts most.
 COLOUR_AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 COLOUR_WEIGHTS = np.array([0.15, 0.45, 1], np.float32)[:, None, None]
+THUMBNAIL_SHAPE = (THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 3)
+UNCHANGED = 0.2  # of a thumbnail's mean brightness, in every pixel
 
 
 @dataclass(frozen=True)
@@ -214,3 +219,35 @@ def _window_layout() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
     # A face narrows below the eyes, and a turn of the head brings the background in there.
     return rows, columns, np.abs(lefts.T - 12) <= np.where(tops <= 10, 6, np.where(tops <= 18, 4, 2))
+
+
+class Thumbnails:
+    """Keeps a recording's thumbnails until it ends, because its clear face may only come last.
+
+    They wait in a `scratch` file, so memory hardly grows. One that is like the last is not kept or judged again.
+    """
+
+    def __init__(self, scratch: IO[bytes]) -> None:
+        self._scratch, self._count = scratch, 0
+        self._kept_as = array("i")  # for each frame; -1 without a thumbnail
+        self._last, self._tolerance = np.zeros(THUMBNAIL_SHAPE, np.uint8), -1.0
+
+    def add(self, thumbnail: np.ndarray | None) -> None:
+        if thumbnail is not None and cv2.norm(thumbnail, self._last, cv2.NORM_INF) > self._tolerance:
+            self._scratch.write(thumbnail.tobytes())
+            self._last, self._tolerance = thumbnail, UNCHANGED * sum(cv2.mean(thumbnail)) / 3
+            self._count += 1
+        self._kept_as.append(-1 if thumbnail is None else self._count - 1)
+
+    def hidden(self) -> np.ndarray:
+        """For each frame, whether it has a face that is hidden."""
+        kept_as = np.array(self._kept_as, np.int32)
+        hidden = hidden_frames(self._read, np.bincount(kept_as[kept_as >= 0]))
+        return np.append(hidden, False)[kept_as]
+
+    def _read(self, numbers: np.ndarray) -> np.ndarray:
+        thumbnails = np.empty((len(numbers), *THUMBNAIL_SHAPE), np.uint8)
+        for thumbnail, number in zip(thumbnails, numbers.tolist(), strict=True):
+            self._scratch.seek(number * thumbnail.size)
+            thumbnail[:] = np.frombuffer(self._scratch.read(thumbnail.size), np.uint8).reshape(THUMBNAIL_SHAPE)
+        return thumbnails

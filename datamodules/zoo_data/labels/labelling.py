@@ -9,8 +9,7 @@ import numpy as np
 
 from zoo_data.corpus import Description, Rating, Recording
 from zoo_data.errors import InputError
-from zoo_data.labels.levels import as_label_map, code_error, how_to_drop, scale_of
-from zoo_data.labels.missing_codes import likely_codes
+from zoo_data.labels.levels import as_label_map, code_error, how_to_drop, likely_codes, scale_of
 
 LabelMeans = Literal["highest", "overall"]
 

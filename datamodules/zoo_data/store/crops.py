@@ -19,7 +19,7 @@ import numpy as np
 
 from zoo_data.errors import InputError, unknown_format
 from zoo_data.faces import FaceCrop, Flag
-from zoo_data.faces.thumbnails import Thumbnails
+from zoo_data.faces.hiding import Thumbnails
 from zoo_data.system.cache import cache_folder, keeping_nothing
 from zoo_data.system.files import replacing
 

@@ -11,8 +11,7 @@ from typing import Literal
 from natsort import natsorted, ns
 
 from zoo_data.errors import InputError, VideoError
-from zoo_data.video.container import count_frames, decode, key_frames
-from zoo_data.video.decord_reader import decode_with_decord
+from zoo_data.video.container import count_frames, decode, decode_with_decord, key_frames
 from zoo_data.video.frame import DEFAULT_FPS, Frame
 from zoo_data.video.stills import count_pages, is_image, read_stills
 

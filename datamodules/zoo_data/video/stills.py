@@ -13,8 +13,7 @@ import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
 from zoo_data.errors import VideoError
-from zoo_data.video.depth import SAMPLES, bits_used, to_8_bits
-from zoo_data.video.frame import MAX_SIDE, Frame, check_size
+from zoo_data.video.frame import MAX_SIDE, SAMPLES, Frame, bits_used, check_size, to_8_bits
 
 # HEIC is listed in order to be refused: FFmpeg would read one tile of it as a video.
 SUFFIXES = {".avif", ".bmp", ".heic", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
