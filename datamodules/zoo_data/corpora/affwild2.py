@@ -67,7 +67,7 @@ class AffWild2(Corpus):
     def describe(self) -> Description:
         layout = Layout(self.root, skip="cropped.*" if self.footage == "videos" else None)
         affect_files, unit_files = (
-            layout.files(f"{task}/(?:Train|Training|Validation)_Set", r"(.+)\.txt") for task in (AFFECT, UNITS)
+            layout.files(f"{folder}/(?:Train|Training|Validation)_Set", r"(.+)\.txt") for folder in (AFFECT, UNITS)
         )
         coded = {name: parse(path, _units, "a row of action units per frame") for name, path in unit_files.items()}
         units = sorted({int(unit) for table in coded.values() for unit in table.columns})

@@ -1,7 +1,7 @@
 """Read a manifest's `frame_labels` table: a label or action units for each frame or moment."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -19,33 +19,28 @@ MAX_CODES = 50_000_000  # eight bytes each
 class FrameFile:
     """One table's columns, in order of frame or time."""
 
-    path: Path
-    unit: Literal["frame", "time"]
-    at: np.ndarray
-    labels: dict[str, np.ndarray]
+    label_column: str | None
+    labels: FrameTable | None
     units: tuple[int, ...]
-    codes: np.ndarray  # (rows, units)
-
-    def label_table(self, column: str) -> FrameTable:
-        return FrameTable(self.labels[column], self.at, self.unit, str(self.path))
+    codes: FrameTable  # (rows, units)
 
     def unit_table(self, units: tuple[int, ...]) -> FrameTable | None:
         """The action units in the given order, with NaN for those that this table lacks."""
         if not self.units:
             return None
-        values = self.codes
-        if units != self.units:
-            values = np.full((len(self.at), len(units)), np.nan)
-            values[:, [units.index(unit) for unit in self.units]] = self.codes
-        return FrameTable(values, self.at, self.unit, str(self.path))
+        if units == self.units:
+            return self.codes
+        values = np.full((len(self.codes.at), len(units)), np.nan)
+        values[:, [units.index(unit) for unit in self.units]] = self.codes.values
+        return replace(self.codes, values=values)
 
 
 def read_frame_file(path: Path, label_column: str) -> FrameFile:
     """Read the action units, and `label_column` or else `label`."""
     table = read_table(path, [("frame", "time")])
-    labels = [name for name in (label_column, "label") if name in table][:1]
+    label = next((name for name in (label_column, "label") if name in table), None)
     units = unit_columns(table)
-    if not labels and not units:
+    if label is None and not units:
         raise InputError(
             f"{path} has no column '{label_column}' and no action units (AU1, AU2, ...). "
             f"Rename one of: {', '.join(table.headers)}."
@@ -68,7 +63,8 @@ def read_frame_file(path: Path, label_column: str) -> FrameFile:
     codes = np.empty((len(table), len(units)))
     for column, name in enumerate(units.values()):
         codes[:, column] = table.numbers(name)[order]
-    return FrameFile(path, unit, at[order], {name: table.numbers(name)[order] for name in labels}, tuple(units), codes)
+    coded = FrameTable(codes, at[order], unit, str(path))
+    return FrameFile(label, replace(coded, values=table.numbers(label)[order]) if label else None, tuple(units), coded)
 
 
 def unit_columns(table: Table) -> dict[int, str]:

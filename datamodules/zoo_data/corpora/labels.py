@@ -1,7 +1,6 @@
 """The intensity labels that readers derive from action units and from valence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -56,28 +55,13 @@ class UnitLabel:
 Affect = Literal["valence_strength", "valence", "arousal"]
 
 
-@dataclass(frozen=True)
 class AffectLabel:
     """Valence or arousal as rated, or the strength of valence, which reaches level 5 at `peak`."""
 
-    label: Affect
-    peak: float = 1.0
-
-    @property
-    def is_strength(self) -> bool:
-        return self.label == "valence_strength"
-
-    @property
-    def dimension(self) -> str:
-        return self.label.removesuffix("_strength")
-
-    @property
-    def measures(self) -> str:
-        return self.label.replace("_", " ")
-
-    @property
-    def scale(self) -> Scale:
-        return SIX_LEVELS if self.is_strength else Scale.between(-1, 1, whole=False)
+    def __init__(self, label: Affect, peak: float = 1.0) -> None:
+        self.peak, self.is_strength = peak, label == "valence_strength"
+        self.dimension, self.measures = label.removesuffix("_strength"), label.replace("_", " ")
+        self.scale = SIX_LEVELS if self.is_strength else Scale.between(-1, 1, whole=False)
 
     def of(self, ratings: np.ndarray) -> np.ndarray:
         if not self.is_strength:

@@ -20,14 +20,15 @@ VIDEO = r"\.(?:mp4|avi|mov|mkv|wmv|mpe?g)"
 ANY_FOLDER = "[^/]*"
 
 
-def _is_junk(name: str) -> bool:
-    return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db")
+def _listed(names: list[str]) -> list[str]:
+    """In order, without what operating systems leave behind."""
+    return sorted(name for name in names if not name.startswith(".") and name.lower() not in ("__macosx", "thumbs.db"))
 
 
 class Layout:
     """The files below `root`, listed once.
 
-    Parts are found by how their paths end, in any case, so extra levels of nesting do no harm. What a
+    Parts are found by how their paths end, in any case, so deeper nesting does no harm. What a
     pattern's groups capture, joined by "/", is the key under which footage and labels meet.
     """
 
@@ -36,25 +37,21 @@ class Layout:
         if not self.root.is_dir():
             raise InputError(f"{self.root} is not a folder. Set root to the folder that holds the data set.")
         self.unmatched: list[str] = []
-        self.names = dict(self._walk(self.root, skip, frozenset()))
+        self.names = dict(self._walk(skip))
 
-    def _walk(self, folder: Path, skip: str | None, above: frozenset[Path]) -> Iterator[tuple[Path, list[str]]]:
-        real = folder.resolve()
-        if real in above:  # a loop of symbolic links
-            return
-        files: list[str] = []
-        folders: list[str] = []
-        try:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if not _is_junk(entry.name):
-                        (folders if entry.is_dir() else files).append(entry.name)
-        except OSError as error:
-            self.note(folder, f"cannot be listed ({error.strerror})")
-        yield folder, sorted(files)
-        for name in sorted(folders):
-            if not (skip and re.fullmatch(skip, name, re.IGNORECASE)):
-                yield from self._walk(folder / name, skip, above | {real})
+    def _walk(self, skip: str | None) -> Iterator[tuple[Path, list[str]]]:
+        def unlisted(error: OSError) -> None:
+            self.note(Path(error.filename), f"cannot be listed ({error.strerror})")
+
+        real: dict[Path, Path] = {}
+        for top, folders, files in os.walk(self.root, onerror=unlisted, followlinks=True):
+            folder = Path(top)
+            real[folder] = folder.resolve()
+            if real[folder] in map(real.get, folder.parents):  # a loop of symbolic links
+                folders.clear()
+                continue
+            folders[:] = [name for name in _listed(folders) if not (skip and re.fullmatch(skip, name, re.IGNORECASE))]
+            yield folder, _listed(files)
 
     def folders(self, ending: str, holding: str) -> dict[str, Path]:
         """The folders whose path has this `ending` and that hold a file whose name ends in `holding`."""
@@ -148,7 +145,7 @@ class NumberedFrames:
     def __init__(self, layout: Layout, footage: Path, fps: float, overrun: float = 0) -> None:
         if not fps > 0:
             raise InputError(f"fps must be above 0, not {fps:g}.")
-        self._layout, self._footage, self._overrun = layout, footage, overrun
+        self._layout, self._overrun = layout, overrun
         self._numbers: np.ndarray | None = None
         self.fps: float | None = None
         self.timestamps: np.ndarray | None = None

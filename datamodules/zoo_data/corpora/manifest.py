@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,7 @@ class Manifest(Corpus):
         splits = read_splits(table, subjects)
         entries = _entries(table, subjects, paths)
         ratings = distinct_ratings(table, self.label_column, [entry.rows for entry in entries])
-        files = self._frame_files(table, entries, paths)
+        files = list(self._frame_files(table, entries, paths))
         self._check_label_column(table, files)
         units = tuple(sorted({unit for file in files if file for unit in file.units}))
         recordings = in_order(
@@ -132,34 +133,25 @@ class Manifest(Corpus):
                 recordings[number] = replace(recordings[number], action_units=units)
         return replace(corpus, recordings=in_order(recordings), action_units=tuple(columns))
 
-    def _frame_files(self, table: Table, entries: list[_Entry], paths: PathFinder) -> list[FrameFile | None]:
+    def _frame_files(self, table: Table, entries: list[_Entry], paths: PathFinder) -> Iterator[FrameFile | None]:
         named = [None if is_missing(cell) else paths.find(cell) for cell in table.text("frame_labels")]
-        files: dict[Path, FrameFile] = {}
-        chosen: list[FrameFile | None] = []
+        read = cache(read_frame_file)
         for entry in entries:
             row = _agreed_row(table, entry, named, "frame_labels")
-            if row is None or (path := named[row]) is None:
-                chosen.append(None)
-                continue
-            if not os.path.lexists(path):
+            if (path := named[row]) and not os.path.lexists(path):
                 problem = f"does not exist (looked for {path}). Write its path from the manifest's folder."
                 raise table.error(row, "frame_labels", problem)
-            if path not in files:
-                files[path] = read_frame_file(path, self.label_column)
-            chosen.append(files[path])
-        return chosen
+            yield read(path, self.label_column) if path else None
 
     def _frame_labels(self, table: Table, file: FrameFile) -> FrameTable | None:
-        if self.label_column in file.labels:
-            return file.label_table(self.label_column)
         # Where the manifest has a `label` that was passed over, the frames' `label` is that measure too.
-        return file.label_table("label") if "label" in file.labels and "label" not in table else None
+        return file.labels if file.label_column == self.label_column or "label" not in table else None
 
     def _check_label_column(self, table: Table, files: list[FrameFile | None]) -> None:
         column = self.label_column
         if normalise(column) == "label" or column in table:
             return
-        if not any(file and column in file.labels for file in files):
+        if not any(file and file.label_column == column for file in files):
             raise InputError(
                 f"{self.path} has no column '{column}'. Set --data.label_column to one of: {', '.join(table.headers)}."
             )
@@ -178,8 +170,7 @@ def _entries(table: Table, subjects: list[str], paths: PathFinder) -> list[_Entr
     faces = _faces(table)
     owners: dict[tuple[str, str], _Entry] = {}
     for (file, _), entry in entries.items():
-        if (face_row := _agreed_row(table, entry, faces, "face")) is not None:
-            entry.face = faces[face_row]
+        entry.face = faces[_agreed_row(table, entry, faces, "face")] or entry.face
         if (owner := owners.setdefault((file, entry.face), entry)) is not entry:
             raise InputError(
                 f"{table.where(owner.rows[0], entry.rows[0])}: {entry.name} is listed under two people, "
@@ -196,9 +187,9 @@ def _posed(
     given = {name: [[] if own[name] is None else [own[name]] for own in others] for name in covariates}  # 0 counts
     posed = []
     for entry, recording in zip(entries, recordings, strict=True):
-        task = _agreed_row(table, entry, tasks, "task") or entry.rows[0]
-        keys = _agreed_row(table, entry, key_frames, "key_frames") or entry.rows[0]
-        own = {name: others[_agreed_row(table, entry, given[name], name) or entry.rows[0]][name] for name in given}
+        task = _agreed_row(table, entry, tasks, "task")
+        keys = _agreed_row(table, entry, key_frames, "key_frames")
+        own = {name: others[_agreed_row(table, entry, given[name], name)][name] for name in given}
         posed.append(replace(recording, task=tasks[task], key_frames=key_frames[keys], covariates=own))
     return posed
 
@@ -213,8 +204,8 @@ def _faces(table: Table) -> list[str]:
     return faces
 
 
-def _agreed_row(table: Table, entry: _Entry, values: Sequence[object], column: str) -> int | None:
-    """The row that fills a column which holds for a whole recording. The others repeat it or are empty."""
+def _agreed_row(table: Table, entry: _Entry, values: Sequence[object], column: str) -> int:
+    """The row that fills a column which holds for a whole recording, or else its first. No other row may differ."""
     rows = [row for row in entry.rows if values[row]]
     for row in rows:
         if values[row] != values[rows[0]]:
@@ -222,4 +213,4 @@ def _agreed_row(table: Table, entry: _Entry, values: Sequence[object], column: s
                 f"{table.where(rows[0], row)} differ in '{column}' for '{entry.subject}' in {entry.name}. "
                 "It holds for the whole video, so give one."
             )
-    return rows[0] if rows else None
+    return (rows or entry.rows)[0]

@@ -2,6 +2,8 @@
 
 import os
 import unicodedata
+from contextlib import suppress
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 
@@ -10,7 +12,7 @@ class PathFinder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._listing = cache(_listing)
 
     def find(self, text: str) -> Path:
         """The file that `text` names, or where it would be if it existed."""
@@ -28,9 +30,7 @@ class PathFinder:
         parent = self._respell(path.parent)
         if os.path.lexists(parent / path.name):
             return parent / path.name
-        if parent not in self._listings:
-            self._listings[parent] = _listing(parent)
-        names = self._listings[parent].get(_folded(path.name), [])
+        names = self._listing(parent).get(_folded(path.name), [])
         return parent / (names[0] if len(names) == 1 else path.name)
 
 
@@ -41,11 +41,9 @@ def table_name(path: Path) -> str:
 
 def _listing(folder: Path) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {}
-    try:
+    with suppress(OSError):  # whoever opens the file reports it
         for entry in folder.iterdir():
             names.setdefault(_folded(entry.name), []).append(entry.name)
-    except OSError:
-        pass  # whoever opens the file reports it
     return names
 
 

@@ -32,7 +32,7 @@ class Look:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """Histograms of gradient directions, as a unit vector. Brightness and contrast cancel out."""
+        """Histograms of gradient directions, scaled to length 1. Brightness and contrast cancel out."""
         across, down = cv2.spatialGradient(self.grey)
         strength, angle = cv2.cartToPolar(across[INNER].astype(np.float32), down[INNER].astype(np.float32))
         direction = np.rint(angle * DIRECTIONS / (2 * np.pi)).astype(int) % DIRECTIONS
@@ -87,10 +87,8 @@ class Look:
         core = 2 * MARGIN
         matrix: np.ndarray = np.array([[1, 0, core], [0, 1, core]], np.float32)
         with suppress(cv2.error):  # raised when nothing matches; the comparison then says so
-            template, stop = (
-                self.grey[core:-core, core:-core],
-                (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3),
-            )
+            template = self.grey[core:-core, core:-core]
+            stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
             matrix = cv2.findTransformECC(template, other.grey, matrix.copy(), cv2.MOTION_AFFINE, stop)[1]
         # Only the rigid part: stretching would hide the difference between two faces' shapes.
         scale = complex(matrix[0, 0] + matrix[1, 1], matrix[1, 0] - matrix[0, 1]) / 2

@@ -1,7 +1,6 @@
 """Footage in, one aligned crop for each frame out."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -18,18 +17,18 @@ from zoo_data.faces.absence import causes
 from zoo_data.faces.choice import NobodyThere, check_face_choice, choose
 from zoo_data.faces.detection import Detector, Face
 from zoo_data.faces.flags import Flag
-from zoo_data.faces.geometry import Patch, pose_of, to_pairs
+from zoo_data.faces.geometry import Patch, to_pairs
 from zoo_data.faces.hiding import THUMBNAIL_PIXELS
-from zoo_data.faces.smoothing import Sighting, Steadied, steady
+from zoo_data.faces.smoothing import Sighting, steady
 from zoo_data.faces.template import TEMPLATE
-from zoo_data.faces.tracking import track
+from zoo_data.faces.tracking import Tracker
 from zoo_data.faces.yunet import YuNet
 from zoo_data.system.threads import prefetched
 from zoo_data.video import Frame, Overview, Reader, read_frames, require_reader
 
 CROP_VERSION = 10  # raise it with any change that alters crops, so that stored ones are made again
 PATCH_SPAN = 1.5  # in crop widths: room for smoothing to move the crop
-BLACK = 8  # compression leaves a black frame a few levels above 0
+BLACK = 8  # compression leaves a black frame a little above 0
 
 
 @dataclass(frozen=True)
@@ -99,14 +98,12 @@ def crop_faces(
     overview: Overview | None = None,
 ) -> Generator[FaceCrop, None, None]:
     """`read` is called twice: to choose the person, which mostly takes only the opening, and to follow them."""
-    waiting: deque[Flag] = deque()  # of the frames that smoothing holds
 
-    def keep(frame: Frame, found: Face | None, flags: Flag) -> Sighting | float:
-        waiting.append(flags | _damage(frame))
+    def keep(frame: Frame, found: Face | None, flags: Flag) -> Sighting | FaceCrop:
         if found is None:
-            return frame.time
+            return FaceCrop.missing(frame.time, flags | _damage(frame))
         patch = Patch.cut(frame.image, found.pose.widened(PATCH_SPAN), PATCH_SPAN * size)
-        return Sighting(frame.time, found, patch)
+        return Sighting(frame.time, found, patch, flags | _damage(frame))
 
     with decoded_ahead(read()) as frames:  # choosing looks at few of them
         people = choose(frames, face, detector, overview)
@@ -114,17 +111,16 @@ def crop_faces(
         yield from (FaceCrop.missing(frame.time, flags | _damage(frame)) for frame, flags in causes(read(), detector))
         return
     with decoded_ahead(read(), convert=True) as frames:
-        for result in steady(keep(*tracked) for tracked in track(frames, people, detector)):
-            flags = waiting.popleft()
-            yield _aligned(result, size, flags) if isinstance(result, Steadied) else FaceCrop.missing(result, flags)
+        for result in steady(keep(*tracked) for tracked in Tracker(people, detector).track(frames)):
+            yield _aligned(result, size) if isinstance(result, Sighting) else result
 
 
-def _aligned(face: Steadied, size: int, flags: Flag) -> FaceCrop:
-    pose = pose_of(face.landmarks)
-    image = cv2.cvtColor(face.sighting.patch.view(pose, size), cv2.COLOR_BGR2RGB)
-    thumbnail = cv2.cvtColor(face.sighting.face.patch.view(pose, THUMBNAIL_PIXELS), cv2.COLOR_BGR2RGB)
+def _aligned(sighting: Sighting, size: int) -> FaceCrop:
+    face = sighting.face
+    image = cv2.cvtColor(sighting.patch.view(face.pose, size), cv2.COLOR_BGR2RGB)
+    thumbnail = cv2.cvtColor(face.patch.view(face.pose, THUMBNAIL_PIXELS), cv2.COLOR_BGR2RGB)
     box = to_pairs(np.array([face.centre - face.extent / 2, face.extent])).ravel()
-    return FaceCrop(face.sighting.time, image, box, to_pairs(face.landmarks), flags, thumbnail)
+    return FaceCrop(sighting.time, image, box, to_pairs(face.landmarks), sighting.flags, thumbnail)
 
 
 def _damage(frame: Frame) -> Flag:

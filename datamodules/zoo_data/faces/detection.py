@@ -22,7 +22,7 @@ SCORE_TO_KEEP, SCORE_TO_START, SCORE_TURNED, SCORE_SURELY_UPRIGHT = 0.6, 0.8, 0.
 # Detectors know heads within about 30 degrees of upright, and take some others for upright ones of a lower score.
 TURNS = [cmath.rect(1, eighth * math.pi / 4) for eighth in range(1, 8)]
 TURNED_PENALTY = 0.005  # settles a tie for the usual way up
-USUAL_TILT, LEVEL_WITHIN, MOST_LEVELLINGS = math.radians(6), math.radians(1.5), 12
+USUAL_TILT, UPRIGHT_WITHIN, MOST_STRAIGHTENINGS = math.radians(6), math.radians(1.5), 12
 
 
 class Detector(Protocol):
@@ -159,28 +159,28 @@ def _confirm(detector: Detector, image: np.ndarray, region: Similarity, known: S
         faces = [face for face in faces_near(detector, image, near) if overlap(face.region, near)]
         return max(faces, key=lambda face: face.score, default=None)
 
-    def levelled(face: Face | None) -> Face | None:
+    def straightened(face: Face | None) -> Face | None:
         """Seen upright and centred, as when tracking. A detector reports only part of a tilt each time."""
-        for _ in range(MOST_LEVELLINGS):
+        for _ in range(MOST_STRAIGHTENINGS):
             if face is None:
                 break
             before, face = face, find(face.region)
-            if face and _is_level(face, before):
+            if face and _is_upright(face, before):
                 break
         return face
 
     earlier = next((face for face in known if overlap(face.region, region)), None)
     face = find(Similarity(earlier.region.scale, region.shift) if earlier else region)
-    if not (face and earlier and _is_level(face, earlier)):
-        face = levelled(face)
+    if not (face and earlier and _is_upright(face, earlier)):
+        face = straightened(face)
     if face is None or face.score < min(SCORE_SURELY_UPRIGHT, earlier.score - 0.03 if earlier else 1):
         turned = [found for turn in TURNS if (found := find((face.region if face else region).widened(turn)))]
-        for other in map(levelled, sorted(turned, key=lambda found: -found.score)[:2]):
+        for other in map(straightened, sorted(turned, key=lambda found: -found.score)[:2]):
             if other and other.score >= max(SCORE_TURNED, face.score + TURNED_PENALTY if face else 0):
                 face = other
     return face if face and face.score >= SCORE_TO_START else None
 
 
-def _is_level(face: Face, before: Face) -> bool:
+def _is_upright(face: Face, before: Face) -> bool:
     turned = abs(cmath.phase(face.pose.scale / before.pose.scale))
-    return turned < LEVEL_WITHIN or max(turned, abs(cmath.phase(face.pose.scale))) < USUAL_TILT
+    return turned < UPRIGHT_WITHIN or max(turned, abs(cmath.phase(face.pose.scale))) < USUAL_TILT

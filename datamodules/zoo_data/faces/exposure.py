@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-MEAN_LEVEL, MOST_GAIN = 80, 24
-DARK_LEVEL = 64
-_LEVELS = np.arange(256)
+USUAL_MEAN, MOST_GAIN = 80, 24
+DARK_VALUE = 64
+_VALUES = np.arange(256)
 
 
 def brighten(image: np.ndarray) -> np.ndarray:
@@ -16,14 +16,14 @@ def brighten(image: np.ndarray) -> np.ndarray:
     height, width = image.shape[:2]
     middle = image[height // 3 : height - height // 3, width // 3 : width - width // 3]
     mean = min(sum(cv2.mean(image)), sum(cv2.mean(middle))) / 3
-    if mean >= MEAN_LEVEL:
+    if mean >= USUAL_MEAN:
         return image
-    gain = min(MEAN_LEVEL * (255 - mean) / (max(mean, 1) * (255 - MEAN_LEVEL)), MOST_GAIN)
+    gain = min(USUAL_MEAN * (255 - mean) / (max(mean, 1) * (255 - USUAL_MEAN)), MOST_GAIN)
     # The curve bends at the top, so that a lit face in a dark room is not washed out.
-    return cv2.LUT(image, np.rint(gain * _LEVELS / (1 + (gain - 1) * _LEVELS / 255)).astype(np.uint8))
+    return cv2.LUT(image, np.rint(gain * _VALUES / (1 + (gain - 1) * _VALUES / 255)).astype(np.uint8))
 
 
 def is_dark(image: np.ndarray) -> bool:
     """Judged by the brightest parts, so that dark skin or clothes do not count as dim light."""
     step = max(1, max(image.shape) // 40)
-    return bool((image[::step, ::step].max(axis=2) > DARK_LEVEL).mean() < 0.02)
+    return bool((image[::step, ::step].max(axis=2) > DARK_VALUE).mean() < 0.02)

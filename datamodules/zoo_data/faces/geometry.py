@@ -18,14 +18,14 @@ def to_pairs(points: np.ndarray) -> np.ndarray:
     return points.astype(np.complex64)[..., None].view(np.float32)
 
 
-# The crop is the unit square round the origin.
+# The crop is the square of side 1 round the origin.
 CENTRED_TEMPLATE = to_complex(TEMPLATE - 0.5)
 # Mouth corners move with every expression, so they have little say in where the crop lies.
 LANDMARK_WEIGHTS = np.array([1, 1, 0.5, 0.25, 0.25])
 
 
 class Similarity(NamedTuple):
-    """z -> scale * z + shift. As a pose it takes the unit square to the image, so `shift` is its centre."""
+    """z -> scale * z + shift. As a pose it takes that square to the image, so `shift` is its centre."""
 
     scale: complex
     shift: complex
@@ -64,7 +64,7 @@ class Similarity(NamedTuple):
 
 
 # The fit is linear in the landmarks, so it is solved once.
-_POSE_FIT = np.array([Similarity.fit(CENTRED_TEMPLATE, unit, LANDMARK_WEIGHTS) for unit in np.eye(5)]).T
+_POSE_FIT = np.array([Similarity.fit(CENTRED_TEMPLATE, row, LANDMARK_WEIGHTS) for row in np.eye(5)]).T
 
 
 def pose_of(landmarks: np.ndarray) -> Similarity:

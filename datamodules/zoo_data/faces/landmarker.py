@@ -77,11 +77,11 @@ class Landmarker:
 
 
 def square_round(points: np.ndarray) -> Similarity:
-    """The view that the network expects of a face with these points: centred, with the eyes level."""
+    """The view that the network expects of a face with these points: centred, with the eyes horizontal."""
     flat = to_complex(points[:, :2])
     turn = np.exp(1j * np.angle(flat[OUTER_EYE_CORNERS[1]] - flat[OUTER_EYE_CORNERS[0]]))
-    level = flat / turn
-    low, high = complex(level.real.min(), level.imag.min()), complex(level.real.max(), level.imag.max())
+    upright = flat / turn
+    low, high = complex(upright.real.min(), upright.imag.min()), complex(upright.real.max(), upright.imag.max())
     return Similarity(SQUARE_SPAN * max((high - low).real, (high - low).imag, 1) * turn, (low + high) / 2 * turn)
 
 

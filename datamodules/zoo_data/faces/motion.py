@@ -11,7 +11,7 @@ from zoo_data.faces.detection import Face, surroundings
 from zoo_data.faces.geometry import Similarity, to_complex, to_pairs
 
 PIXELS, SPAN = 64, 1.2
-# In the crop's unit square: forehead, temples, the bridge of the nose and cheekbones, but not mouth or jaw.
+# In crop widths from its centre: forehead, temples, the bridge of the nose and cheekbones, but not mouth or jaw.
 GRID = np.array([complex(x, y) for y in (-0.44, -0.28, -0.12, 0.04) for x in (-0.38, -0.19, 0, 0.19, 0.38)])
 POINTS = (GRID / SPAN + 0.5 + 0.5j) * PIXELS
 RIGID_WITHIN = 1.5  # pixels, for the median point

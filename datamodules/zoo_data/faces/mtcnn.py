@@ -85,11 +85,11 @@ class MTCNN:
         return rows[_survivors(boxes, scores, THRESHOLDS[2], 0.3)].numpy()
 
     def _scan(self, rgb: np.ndarray) -> Iterator[torch.Tensor]:
-        """Boxes and scores from a 12-pixel window, slid in steps of 2 over each level of a pyramid."""
+        """Boxes and scores from a 12-pixel window, slid in steps of 2 over each picture of a pyramid."""
         scale = 12 / self.smallest_face
         while min(rgb.shape[:2]) * scale >= 12:
-            level = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            offsets, scores = self.propose(torch.from_numpy(level).permute(2, 0, 1)[None])
+            scaled = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            offsets, scores = self.propose(torch.from_numpy(scaled).permute(2, 0, 1)[None])
             y, x = torch.nonzero(scores[0] >= THRESHOLDS[0], as_tuple=True)
             corners = 2.0 * torch.stack([x, y], 1)
             boxes, scores = torch.cat([corners, corners + 12], 1) / scale, scores[0, y, x]

@@ -7,17 +7,20 @@ motion to each frame and averaged there, over a window too wide for any plain fi
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from zoo_data.faces.detection import Face, overlap
+from zoo_data.faces.flags import Flag
 from zoo_data.faces.geometry import Patch, Similarity
 from zoo_data.faces.motion import INSTANT_SECONDS, head_motion
 
 SIGMA_SECONDS = 1.5
 REACH_SECONDS, REACH_FRAMES = 2 * SIGMA_SECONDS, 90
 ABRUPT = 0.85  # a `Motion.match` lower than speech and blinks give
+Gap = TypeVar("Gap")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +30,11 @@ class Sighting:
     time: float
     face: Face
     patch: Patch
+    flags: Flag
 
 
-@dataclass(frozen=True, eq=False)
-class Steadied:
-    sighting: Sighting
-    centre: complex
-    extent: complex
-    landmarks: np.ndarray
-
-
-def steady(sightings: Iterable[Sighting | float]) -> Iterator[Steadied | float]:
-    """One result for each frame, in order. A bare time is a frame without a face, and passes through."""
+def steady(sightings: Iterable[Sighting | Gap]) -> Iterator[Sighting | Gap]:
+    """One result for each frame, in order. Whatever stands for a frame without a face passes through."""
     run = _Run()
     for sighting in sightings:
         motion = run.motion_to(sighting) if isinstance(sighting, Sighting) else None
@@ -73,7 +69,7 @@ class _Run:
         instant = sighting.time - self.waiting[-1].time < INSTANT_SECONDS
         return None if motion is None or (instant and motion.match < ABRUPT) else motion.transform
 
-    def add(self, sighting: Sighting, motion: Similarity) -> Iterator[Steadied]:
+    def add(self, sighting: Sighting, motion: Similarity) -> Iterator[Sighting]:
         face, recent = sighting.face, slice(-2 * REACH_FRAMES, None)
         self.waiting.append(sighting)
         self.times = np.append(self.times[recent], sighting.time)
@@ -82,16 +78,16 @@ class _Run:
         while len(self.waiting) > REACH_FRAMES or sighting.time - self.waiting[0].time > REACH_SECONDS:
             yield self._release()
 
-    def finish(self) -> Iterator[Steadied]:
+    def finish(self) -> Iterator[Sighting]:
         while self.waiting:
             yield self._release()
 
-    def _release(self) -> Steadied:
-        origin, unit = self.points[-len(self.waiting), -2:]
-        back = Similarity(unit - origin, origin).inverse()
+    def _release(self) -> Sighting:
+        zero, one = self.points[-len(self.waiting), -2:]
+        back = Similarity(one - zero, zero).inverse()
         sighting = self.waiting.popleft()
         weights = np.exp(-0.5 * ((self.times - sighting.time) / SIGMA_SECONDS) ** 2)
         weights = np.maximum(weights - np.exp(-0.5 * (REACH_SECONDS / SIGMA_SECONDS) ** 2), 0)
         weights /= weights.sum()
-        points = back(weights @ self.points)
-        return Steadied(sighting, points[5], weights @ self.extents * abs(back.scale), points[:5])
+        points, extent = back(weights @ self.points), weights @ self.extents * abs(back.scale)
+        return replace(sighting, face=replace(sighting.face, centre=points[5], extent=extent, landmarks=points[:5]))

@@ -26,15 +26,7 @@ PATIENCE_SECONDS, LEAST_LIKENESS = 60.0, 0.76
 Tracked = tuple[Frame, Face | None, Flag]
 
 
-def track(frames: Iterable[Frame], people: KnownPeople, detector: Detector) -> Iterator[Tracked]:
-    """Every frame, in order, with the person's face or None."""
-    tracker = _Tracker(people, detector)
-    for frame in frames:
-        yield from tracker.step(frame)
-    yield from tracker.finish()
-
-
-class _Tracker:
+class Tracker:
     def __init__(self, people: KnownPeople, detector: Detector) -> None:
         self.people, self.detector = people, detector
         self.held: list[Frame] = []
@@ -46,7 +38,15 @@ class _Tracker:
         self.pixels = 0
         self.background = Background()
 
-    def step(self, frame: Frame) -> Iterator[Tracked]:
+    def track(self, frames: Iterable[Frame]) -> Iterator[Tracked]:
+        """Every frame, in order, with the person's face or None."""
+        for frame in frames:
+            yield from self._step(frame)
+        if self.held:
+            frame = self.held.pop()
+            yield from self._settle(frame, self._search(frame))
+
+    def _step(self, frame: Frame) -> Iterator[Tracked]:
         self.pixels = self.pixels or frame.image.size // 3
         face = self.people.face if frame.time == self.people.time else None
         if face is None and self.visible:
@@ -63,11 +63,6 @@ class _Tracker:
                     self.held.append(frame)
                     return
         yield from self._settle(frame, face)
-
-    def finish(self) -> Iterator[Tracked]:
-        if self.held:
-            frame = self.held.pop()
-            yield from self._settle(frame, self._search(frame))
 
     def _held_enough(self, frame: Frame) -> bool:
         if len(self.held) >= min(HELD_FRAMES, HELD_PIXELS // self.pixels):

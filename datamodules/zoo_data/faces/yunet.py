@@ -43,12 +43,12 @@ class YuNet:
 def _networks(weights: bytes, thread: int) -> list[cv2.FaceDetectorYN]:
     """A network is laid out anew whenever its input changes size, so squares get their own."""
     # OpenCV 5 warns about a back end that nobody asked for.
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    verbosity = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     try:
         model, config = np.frombuffer(weights, np.uint8), np.empty(0, np.uint8)
         networks = [cv2.FaceDetectorYN.create("onnx", model, config, (32, 32), 0.5) for _ in range(2)]
     finally:
-        cv2.utils.logging.setLogLevel(level)
+        cv2.utils.logging.setLogLevel(verbosity)
     networks[0].detect(np.zeros((32, 32, 3), np.uint8))  # another kind of model fails only when it runs
     return networks
 

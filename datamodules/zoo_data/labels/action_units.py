@@ -48,8 +48,7 @@ def codes_digest(corpus: Description) -> str:
 
 
 def coded_units(corpus: Description, recordings: Sequence[Recording], asked: Sequence[int] | None) -> list[int]:
-    highest = _highest_codes(corpus, recordings)
-    if not (coded := [unit for unit, code in zip(corpus.action_units, highest, strict=True) if code >= 0]):
+    if not (coded := [unit for unit, code in _highest_codes(corpus, recordings).items() if code >= 0]):
         raise InputError(
             f"{corpus.name} codes no action units. Add columns such as AU12 to its frame_labels tables or, for "
             "images, to the manifest itself."
@@ -60,12 +59,10 @@ def coded_units(corpus: Description, recordings: Sequence[Recording], asked: Seq
 
 
 def intensities(corpus: Description, recordings: Sequence[Recording]) -> list[int]:
-    return [
-        unit for unit, code in zip(corpus.action_units, _highest_codes(corpus, recordings), strict=True) if code > 1
-    ]
+    return [unit for unit, code in _highest_codes(corpus, recordings).items() if code > 1]
 
 
-def _highest_codes(corpus: Description, recordings: Sequence[Recording]) -> np.ndarray:
+def _highest_codes(corpus: Description, recordings: Sequence[Recording]) -> dict[int, float]:
     """For each of the corpus's units, in these recordings. It is -1 where none codes it."""
     highest = np.full(len(corpus.action_units), -1.0)
     for table in dict.fromkeys(recording.action_units for recording in recordings if recording.action_units):
@@ -76,4 +73,4 @@ def _highest_codes(corpus: Description, recordings: Sequence[Recording]) -> np.n
                 f"{table.values[row, column]:g}. Write 0 or 1, or an intensity up to 5, or nothing if it is not coded."
             )
         highest = np.fmax(highest, np.fmax.reduce(table.values, axis=0, initial=-1))
-    return highest
+    return dict(zip(corpus.action_units, highest, strict=True))

@@ -30,7 +30,6 @@ class Interval:
     stop: int
     start: float
     end: float
-    origin: str
 
 
 def duration(times: np.ndarray) -> float:
@@ -99,7 +98,7 @@ def rated_intervals(ratings: Sequence[Rating], times: np.ndarray, covers: str | 
         if first == stop:  # no frame begins in it, so take the one on show
             first = max(first - 1, 0)
             stop = first + 1
-        intervals.append(Interval(rating.label, first, stop, start, end, rating.origin))
+        intervals.append(Interval(rating.label, first, stop, start, end))
     return intervals
 
 

@@ -20,7 +20,7 @@ class Augmentation:
         shift: Largest move, as a share of the crop.
         gain: Largest change of exposure, as a share.
         tint: Largest further change of each colour, as a share.
-        lift: Largest change of the black level, as a share of white.
+        lift: Largest change of the black point, as a share of white.
         albumentations: Further transforms by name, such as `{GaussNoise: {p: 0.5}}`. They run on the host.
     """
 
@@ -38,7 +38,7 @@ class Augmentation:
             self._compose(seed=0)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        """Ten numbers: a 2x3 affine map, three colour gains and a black level."""
+        """Ten numbers: a 2x3 affine map, three colour gains and a black point."""
 
         def spread(largest: float, count: int) -> np.ndarray:
             return rng.uniform(-largest, largest, count)

@@ -42,17 +42,17 @@ def make_folds(
 
 def _by_stratum(names: list[str], strata: Mapping[str, float], rng: np.random.Generator) -> list[str]:
     """In random order within each stratum, with the strata from low to high."""
-    levels = np.array([strata[name] for name in names])
-    return [names[index] for index in np.lexsort([rng.random(len(names)), levels])]
+    values = np.array([strata[name] for name in names])
+    return [names[index] for index in np.lexsort([rng.random(len(names)), values])]
 
 
 def _coarse(strata: Mapping[str, float], folds: int) -> Mapping[str, float]:
     """On a continuous scale everyone is a stratum alone, and no seed would change the folds. Group neighbours."""
     names = sorted(strata)
-    levels = np.array([strata[name] for name in names])
-    if len(np.unique(levels)) <= len(names) / 2:
+    values = np.array([strata[name] for name in names])
+    if len(np.unique(values)) <= len(names) / 2:
         return strata
-    return {names[index]: rank // folds for rank, index in enumerate(np.argsort(levels, kind="stable"))}
+    return {names[index]: rank // folds for rank, index in enumerate(np.argsort(values, kind="stable"))}
 
 
 def _validation_size(val: float | None, everyone: int, rest: int, loso: bool) -> int:

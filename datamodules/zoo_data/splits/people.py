@@ -48,11 +48,11 @@ def require_apart(
 ) -> None:
     """Stop if a held-out person was seen: in the same footage or, unless `distinct_people`, by the same name."""
     copies = seen_in(held_out, signatures, seen)
-    twins = {recording.subject: f"{name} (in {recording.name})" for recording, name in copies.items()}
+    copied = {recording.subject: f"{name} (in {recording.name})" for recording, name in copies.items()}
     names = set() if distinct_people else set(map(name_key, seen))
-    if both := sorted(twins):
+    if both := sorted(copied):
         remedy = (
-            f"Whatever the names, {both[0]} has the same {content_of(held_out[0])} as {twins[both[0]]}. "
+            f"Whatever the names, {both[0]} has the same {content_of(held_out[0])} as {copied[both[0]]}. "
             "Hold out other people."
         )
     elif both := sorted({recording.subject for recording in held_out if name_key(recording.subject) in names}):

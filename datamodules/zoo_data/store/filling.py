@@ -148,12 +148,12 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
     waiting = iter(enumerate(jobs))
     running: dict[Future[None], _Job] = {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, progress_bar() as bar:
-        board = np.memmap(Path(scratch) / "board", np.float32, "w+", shape=len(jobs) + 1)
-        task = bar.add_task(f"Cropping faces in {len(jobs)} recording{'s' * (len(jobs) > 1)}", total=len(jobs))
+        progress = np.memmap(Path(scratch) / "progress", np.float32, "w+", shape=len(jobs) + 1)
+        line = bar.add_task(f"Cropping faces in {len(jobs)} recording{'s' * (len(jobs) > 1)}", total=len(jobs))
         try:
             while True:
                 for slot, job in islice(waiting, 2 * workers - len(running)):
-                    running[executor.submit(_run, job, str(board.filename), slot)] = job
+                    running[executor.submit(_run, job, str(progress.filename), slot)] = job
                 if not running:
                     break
                 for future in wait(running, 0.2, FIRST_COMPLETED).done:
@@ -162,35 +162,35 @@ def _run_all(jobs: list[_Job]) -> dict[Path, VideoError]:
                         future.result()
                     except VideoError as error:
                         failures[job.path] = error
-                bar.update(task, completed=float(board[:-1].sum()))
+                bar.update(line, completed=float(progress[:-1].sum()))
         except BrokenExecutor:
             raise InputError(
                 "A process that was cropping faces has died, perhaps for want of memory. The same command carries on, "
                 "and LOKY_MAX_CPU_COUNT=2 makes it use two processes."
             ) from None
         finally:
-            board[-1] = 1
+            progress[-1] = 1
             executor.shutdown(cancel_futures=True) if pool is None else pool.shutdown()
-        bar.update(task, completed=len(jobs))
+        bar.update(line, completed=len(jobs))
     return failures
 
 
-def _start_worker(owner: int) -> None:
-    end_with_parent(owner)
+def _start_worker(parent: int) -> None:
+    end_with_parent(parent)
     cv2.setNumThreads(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the owner answers Ctrl-C, and stops its workers through the board
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and then sets the flag to stop
 
 
-def _run(job: _Job, board_file: str, slot: int) -> None:
-    """Crop one recording. The board holds each job's share done, and last a flag that says to stop."""
-    board = np.memmap(board_file, np.float32, "r+")
+def _run(job: _Job, progress_file: str, slot: int) -> None:
+    """Crop one recording. The file holds each job's share done, and last a flag that says to stop."""
+    progress = np.memmap(progress_file, np.float32, "r+")
 
     def watched(length: int) -> Iterator[FaceCrop]:
         for done, crop in enumerate(job.crops()):
-            if board[-1]:
+            if progress[-1]:
                 raise InterruptedError
-            board[slot] = min(done / length, 1)
+            progress[slot] = min(done / length, 1)
             yield crop
 
     job.store(watched(max(job.length(), 1)))
-    board[slot] = 1
+    progress[slot] = 1

@@ -24,7 +24,7 @@ class Room:
     tint: Colour
     backdrop: Colour
     blur: float  # as a share of the crop's side
-    noise: float  # in grey levels of 255
+    noise: float  # in pixel values, of 255
     sway: float
 
 

@@ -32,8 +32,8 @@ def signature(crops: Crops) -> np.ndarray:
 def _squares(box: np.ndarray, height: int, width: int) -> Iterator[Similarity]:
     """The squares of a fixed grid that lie round the face. Its own crop would not do: in a copy, that shifts."""
     x, y, across, down = box.tolist()
-    for level in _whole_numbers_round(2 * math.log2(max(across, down) / width)):
-        step = width * 2 ** (level / 2) / 4
+    for half_octaves in _whole_numbers_round(2 * math.log2(max(across, down) / width)):
+        step = width * 2 ** (half_octaves / 2) / 4
         offsets = (x + (across - width) / 2) / step, (y + (down - height) / 2) / step
         for column, row in product(*map(_whole_numbers_round, offsets)):
             yield Similarity(4 * step, complex(column * step + (width - 1) / 2, row * step + (height - 1) / 2))

@@ -1,4 +1,4 @@
-"""A video is known by how the face moves, moment by moment. Its looks alone would match any take of the scene."""
+"""A video is known by how the face moves, moment by moment. Its looks alone would match any video of the scene."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ SLACK_SECONDS = 0.1
 WORTH_A_LOOK = 0.45  # the agreement of one moment with its neighbours
 SAME_LOOKS = 0.45  # copies mostly agree by 0.7, and other people, who may act out the same script, by 0.3
 MOVEMENTS = 6  # that are compared
-LEAST_EVIDENCE = 3.1  # takes of one scene reach 3.0, and most copies 4
+LEAST_EVIDENCE = 3.1  # other videos of one scene reach 3.0, and most copies 4
 FRAMES_AT_ONCE = 256
 
 
@@ -86,7 +86,7 @@ def _in_step(ours: np.ndarray, our_moment: int, theirs: np.ndarray, their_moment
 def _evidence(ours: np.ndarray, theirs: np.ndarray) -> float:
     """Fisher's z of how well the main movements (principal components) of theirs run the same course in ours.
 
-    Each counts equally, since another take may share a nod or a blink, but not all. Compression's noise lies elsewhere.
+    Each counts equally, since two videos may share a nod or a blink, but not all. Compression's noise lies elsewhere.
     """
     our_changes, their_changes = _changes(ours), _changes(theirs)
     movements = np.linalg.svd(their_changes, full_matrices=False)[2][:MOVEMENTS].T
