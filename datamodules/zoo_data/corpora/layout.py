@@ -1,11 +1,15 @@
-"""Finds the parts of a distributed data set wherever they were unpacked, and notes what has no partner."""
+"""Finds a distributed data set's parts and numbered frames wherever they were unpacked, and notes any strays."""
 
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
+from string import digits
 from typing import TypeVar
 
+import numpy as np
+
+from zoo_data.corpus import FrameTable
 from zoo_data.errors import InputError
 from zoo_data.video.stills import SUFFIXES
 
@@ -16,14 +20,15 @@ VIDEO = r"\.(?:mp4|avi|mov|mkv|wmv|mpe?g)"
 ANY_FOLDER = "[^/]*"
 
 
-def _is_junk(name: str) -> bool:
-    return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db")
+def _listed(names: list[str]) -> list[str]:
+    """In order, without what operating systems leave behind."""
+    return sorted(name for name in names if not name.startswith(".") and name.lower() not in ("__macosx", "thumbs.db"))
 
 
 class Layout:
     """The files below `root`, listed once.
 
-    Parts are found by how their paths end, in any case, so extra levels of nesting do no harm. What a
+    Parts are found by how their paths end, in any case, so deeper nesting does no harm. What a
     pattern's groups capture, joined by "/", is the key under which footage and labels meet.
     """
 
@@ -32,25 +37,21 @@ class Layout:
         if not self.root.is_dir():
             raise InputError(f"{self.root} is not a folder. Set root to the folder that holds the data set.")
         self.unmatched: list[str] = []
-        self.names = dict(self._walk(self.root, skip, frozenset()))
+        self.names = dict(self._walk(skip))
 
-    def _walk(self, folder: Path, skip: str | None, above: frozenset[Path]) -> Iterator[tuple[Path, list[str]]]:
-        real = folder.resolve()
-        if real in above:  # a loop of symbolic links
-            return
-        files: list[str] = []
-        folders: list[str] = []
-        try:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if not _is_junk(entry.name):
-                        (folders if entry.is_dir() else files).append(entry.name)
-        except OSError as error:
-            self.note(folder, f"cannot be listed ({error.strerror})")
-        yield folder, sorted(files)
-        for name in sorted(folders):
-            if not (skip and re.fullmatch(skip, name, re.IGNORECASE)):
-                yield from self._walk(folder / name, skip, above | {real})
+    def _walk(self, skip: str | None) -> Iterator[tuple[Path, list[str]]]:
+        def unlisted(error: OSError) -> None:
+            self.note(Path(error.filename), f"cannot be listed ({error.strerror})")
+
+        real: dict[Path, Path] = {}
+        for top, folders, files in os.walk(self.root, onerror=unlisted, followlinks=True):
+            folder = Path(top)
+            real[folder] = folder.resolve()
+            if real[folder] in map(real.get, folder.parents):  # a loop of symbolic links
+                folders.clear()
+                continue
+            folders[:] = [name for name in _listed(folders) if not (skip and re.fullmatch(skip, name, re.IGNORECASE))]
+            yield folder, _listed(files)
 
     def folders(self, ending: str, holding: str) -> dict[str, Path]:
         """The folders whose path has this `ending` and that hold a file whose name ends in `holding`."""
@@ -111,3 +112,60 @@ def parse(path: Path, parser: Callable[[Path], T], expected: str) -> T:
         return parser(path)
     except (OSError, ValueError, LookupError) as error:
         raise InputError(f"{path} should hold {expected}, but cannot be read so: {error}") from error
+
+
+def _image_numbers(folder: Path, names: list[str]) -> np.ndarray:
+    """The images' numbers, rising. In one series that is the order of `footage_files`, found much faster."""
+    stems = [stem for stem, dot, end in (name.lower().rpartition(".") for name in names) if dot + end in SUFFIXES]
+    series = stems[len(stems) // 2].rstrip(digits)
+    numbers: set[int] = set()
+    for stem in stems:
+        number = stem.removeprefix(series)
+        if not (stem.startswith(series) and number.isdecimal()) or int(number) in numbers:
+            raise InputError(
+                f"The image {stem} does not fit the numbered frames in {folder}. "
+                "Leave only the data set's own frames there."
+            )
+        numbers.add(int(number))
+    return np.array(sorted(numbers))
+
+
+def _runs(numbers: np.ndarray) -> str:
+    """Sorted numbers in short, as in "1-3, 7"."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+class NumberedFrames:
+    """A folder of numbered images, some of which may be missing, or a video that counts from 1.
+
+    `fps` is for folders. `overrun` is for videos, whose length is unknown until they are decoded.
+    """
+
+    def __init__(self, layout: Layout, footage: Path, fps: float, overrun: float = 0) -> None:
+        if not fps > 0:
+            raise InputError(f"fps must be above 0, not {fps:g}.")
+        self._layout, self._overrun = layout, overrun
+        self._numbers: np.ndarray | None = None
+        self.fps: float | None = None
+        self.timestamps: np.ndarray | None = None
+        if footage.is_dir():
+            self._numbers = _image_numbers(footage, layout.names[footage])
+            self.fps = fps
+            if (np.diff(self._numbers) > 1).any():
+                self.timestamps = (self._numbers - self._numbers[0]) / fps
+
+    def table(self, values: np.ndarray, numbers: np.ndarray, origin: Path) -> FrameTable:
+        """Place `values`, which `origin` gives for the frames of these `numbers`, and note the strays."""
+        name = self._layout.name(origin)
+        if self._numbers is None:
+            return FrameTable(values, numbers - 1, "frame", name, self._overrun)
+        present = np.isin(numbers, self._numbers)
+        coded = ~np.isnan(values).all(axis=tuple(range(1, values.ndim)))
+        for strays, problem in (
+            (np.unique(numbers[coded & ~present]), "no image for"),
+            (np.setdiff1d(self._numbers, numbers), "nothing for"),
+        ):
+            if len(strays):
+                self._layout.note(origin, f"{problem} frames {_runs(strays)}")
+        return FrameTable(values[present], np.searchsorted(self._numbers, numbers[present]), "frame", name)
