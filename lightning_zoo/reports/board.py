@@ -139,7 +139,8 @@ class Board:
 
 def lead(ours: Row, theirs: Row, name: str, test_set: TestSet) -> Estimate:
     constant = theirs.method == "constant"
-    return ours.resampled.lead(theirs.resampled, name, test_set.people_behind(name), test_set.folds, constant=constant)
+    found = ours.resampled.lead(theirs.resampled, name, test_set.people_behind(name), test_set.folds, constant=constant)
+    return found if test_set.can_test(name) else Estimate(found.value)
 
 
 def _variant(arm: ArmResults) -> str:

@@ -72,7 +72,8 @@ def _finding(group: Group, board: Board) -> Finding:
         than = f"than that of {_spoken(leader.baselines[0])} ({ours} against {theirs})"
         sentences.append(f"Its {MEASURES[error].heading} is {doubt} {than}.")
     if untested := named(list(against), "untested"):
-        sentences.append(f"Too few people to test it against {listed([_spoken(row) for row in untested])}.")
+        why = "Too few people" if board.test_set.can_test(board.metric) else "With folds, accuracy cannot be used"
+        sentences.append(f"{why} to test it against {listed([_spoken(row) for row in untested])}.")
     if tests > 1:
         sentences.append(f"Each p allows for {tests} comparisons.")
     if waiting := [row.name for row in group.rows if not row.rank]:
@@ -197,6 +198,8 @@ def cautions(board: Board, arms: Sequence[ArmResults]) -> Iterator[str]:
         yield "One test person gives no interval and no test: nothing shows how people differ."
     elif len(test_set.groups) < FEW_PEOPLE:
         yield f"With {len(test_set.groups)} test people, only large differences can be told from chance."
+    if not test_set.can_test(board.metric):
+        yield "With folds, accuracy of levels has no interval and no test, so its ranks could be chance."
     if test_set.classes and test_set.folds is not None and not test_set.pairs_within_folds:
         yield "With folds this small, AUC must compare different models' scores, which lowers it. Use fewer folds."
     if test_set.kind == "intensity" and not test_set.scale:

@@ -57,8 +57,13 @@ class TestSet:
         unit, _, name = score.rpartition("/")
         return self._people_per_level[unit] if MEASURES[name].by_level else len(self.groups)
 
+    def can_test(self, score: str) -> bool:
+        """Other training can round all of a model's predictions to another level, which no resampling shows."""
+        return not (score == "accuracy" and self.kind == "intensity" and self.folds is not None)
+
     def estimate(self, score: str, resampled: Resampled) -> Estimate:
-        return resampled.estimate(score, self.people_behind(score), self.folds)
+        found = resampled.estimate(score, self.people_behind(score), self.folds)
+        return found if self.can_test(score) else Estimate(found.value)
 
     def is_that_of(self, arm: ArmResults) -> bool:
         return bool(arm.tables) and _truth(arm, self.granularity).equals(self.truth)

@@ -54,6 +54,21 @@ def test_equal_methods_have_no_clear_winner_and_errors_rank_from_below(tmp_path)
     assert "leads, but not clearly" in words("out")
 
 
+@pytest.mark.parametrize(("make", "folds"), [(intensity_run, 2), (intensity_run, 1), (class_run, 2)])
+def test_accuracy_is_tested_unless_it_is_of_cross_validated_levels(make, folds, tmp_path):
+    folder = study(tmp_path / "study", {"noisy": {"noise": 1.5}, "sharp": {}}, folds=folds, make=make)
+    outcome = lightning("report", folder, "--out", "out", "--metric", "accuracy")
+    rows, tested = pd.read_csv("out/results.csv").set_index("arm"), make is class_run or folds == 1
+    assert rows["rank"].dropna().to_dict() == {"sharp": 1, "noisy": 2}
+    known = rows.loc["noisy"].notna()
+    assert known[["accuracy", "balanced_accuracy_low"]].all()
+    assert set(known.filter(regex="^((bags_|recordings_)?accuracy_(low|high)|p_against_.*)$")) == {tested}
+    for text in (outcome.out, words("out"), (tmp_path / "out/results.md").read_text(encoding="utf-8")):
+        assert ("accuracy of levels has no interval and no test" in text) != tested
+        assert "Too few people" not in text
+    assert ("sharp cannot be tested" in outcome.out) != tested
+
+
 def test_a_lead_that_one_person_hides_is_counted_person_by_person(tmp_path):
     def off_by(usual, for_one):
         return {
