@@ -1,12 +1,12 @@
 """Scores of classes and of action units, from their tables. A score that is undefined is None, never 0."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lightning_zoo.evaluation.metrics import ScoreArrays, Scores, defined
+from lightning_zoo.evaluation.metrics import ScoreArrays, Scores, defined, mean_score
 
 CLASS_SCORES = ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "f1")
 UNIT_SCORES = ("auc", "eer")
@@ -115,7 +115,7 @@ def unit_scores(table: pd.DataFrame) -> dict[str, Any]:
         present = rows["label"].to_numpy(bool)
         counts = {"present": int(present.sum()), "absent": int((~present).sum())}
         units[str(unit)] = {**_ranking_scores(present, rows["score"].to_numpy()), **counts}
-    return {"pooled": {name: _mean([own[name] for own in units.values()]) for name in UNIT_SCORES}, "units": units}
+    return {"pooled": {name: mean_score(units.values(), name) for name in UNIT_SCORES}, "units": units}
 
 
 def left_out_unit_scores(table: pd.DataFrame, groups: np.ndarray) -> ScoreArrays:
@@ -123,19 +123,12 @@ def left_out_unit_scores(table: pd.DataFrame, groups: np.ndarray) -> ScoreArrays
 
     def of_unit(rows: np.ndarray) -> ScoreArrays:
         rows = rows[np.argsort(scores[rows])]  # once, which makes every later sort linear
-        return _left_out(lambda kept: _ranking_scores(present[rows[kept]], scores[rows[kept]]), groups[rows], count)
+        own_groups = groups[rows]
+        kept = (rows[own_groups != group] for group in range(-1, count))
+        found = [_ranking_scores(present[own], scores[own]) for own in kept]
+        return {name: np.array([own[name] for own in found], float) for name in UNIT_SCORES}
 
     present, scores, count = table["label"].to_numpy(bool), table["score"].to_numpy(), groups.max() + 1
     units = {unit: of_unit(np.asarray(rows)) for unit, rows in table.groupby("unit").indices.items()}
     means = {name: pd.DataFrame([own[name] for own in units.values()]).mean().to_numpy() for name in UNIT_SCORES}
     return means | {f"{unit}/{name}": own[name] for unit, own in units.items() for name in UNIT_SCORES}
-
-
-def _left_out(score: Callable[[np.ndarray], Scores], groups: np.ndarray, count: int) -> ScoreArrays:
-    found = [score(groups != group) for group in range(-1, count)]
-    return {name: np.array([own[name] for own in found], float) for name in found[0]}
-
-
-def _mean(values: Sequence[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return float(np.mean(known)) if known else None

@@ -27,8 +27,8 @@ def resampled_levels(
     found = left_out_scores(labels, predictions, scale, groups)
     if not (np.ptp(folds) and np.ptp(labels) and np.ptp(predictions)):
         return Resampled(found)
-    levelled = scores(labels, predictions + _shortfall(labels, folds), scale)
-    biases = {name: _bias(found[name][0], levelled[name], least) for name, least in CHANCE.items() if name in found}
+    shifted = scores(labels, predictions + _shortfall(labels, folds), scale)
+    biases = {name: _bias(found[name][0], shifted[name], least) for name, least in CHANCE.items() if name in found}
     if scale:
         # Training without someone would also move all predictions, as far as these follow the mean label.
         slope = np.cov(labels, predictions, bias=True)[0, 1] / labels.var()

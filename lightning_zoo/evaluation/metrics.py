@@ -3,6 +3,7 @@
 Every score is a function of sums over rows, so one pass gives it for everyone, each person, and everyone but one.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,12 @@ ROUNDING = 1e-9
 
 def defined(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
+
+
+def mean_score(each: Iterable[Scores], name: str) -> float | None:
+    """Over those for which it is defined."""
+    known = [value for own in each if (value := own[name]) is not None]
+    return float(np.mean(known)) if known else None
 
 
 def group_sums(labels: np.ndarray, predictions: np.ndarray, scale: Scale | None, groups: np.ndarray) -> ScoreArrays:
@@ -93,10 +100,20 @@ def scores_by_subject(table: pd.DataFrame, scale: Scale | None) -> dict[str, Any
     """Scores pooled over rows, for each subject, and as means over the subjects for whom they are defined."""
     pooled = table_scores(table, scale)
     subjects = {str(name): table_scores(rows, scale) for name, rows in table.groupby("subject")}
-    known = {name: [own[name] for own in subjects.values() if own[name] is not None] for name in pooled}
     return {
         "pooled": pooled,
-        "subject_mean": {name: float(np.mean(values)) if values else None for name, values in known.items()},  # type: ignore[arg-type]
-        "undefined_subjects": {name: len(subjects) - len(values) for name, values in known.items()},
+        "subject_mean": {name: mean_score(subjects.values(), name) for name in pooled},
+        "undefined_subjects": {name: sum(own[name] is None for own in subjects.values()) for name in pooled},
         "subjects": subjects,
     }
+
+
+def coverage(frames: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
+    """People in pain turn away, so faceless frames are counted by level."""
+
+    def counts(rows: pd.DataFrame) -> dict[str, int]:
+        return {"frames": len(rows), "faceless": int((rows["face"] == 0).sum())}
+
+    labelled = frames.dropna(subset="label")
+    levels = scale.to_labels(scale.nearest_level(labelled["label"])) if scale else labelled["label"].round(1)
+    return counts(frames) | {"by_level": {f"{level:g}": counts(rows) for level, rows in labelled.groupby(levels)}}

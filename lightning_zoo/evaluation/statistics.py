@@ -1,7 +1,7 @@
 """Intervals and paired tests that resample people, by the jackknife.
 
 Their input is a score's `replicates`: its value on everyone, and then without each person in turn. With the 5 to 25
-people of a clinical corpus, this with Student's t holds its level where the percentile bootstrap does not.
+people of a clinical corpus, this with Student's t keeps its error rate where the percentile bootstrap does not.
 
 Cross-validation also gives the `folds` of those people. Everyone then trains the others' models, which adds variance
 that leaving out test rows does not show.
@@ -141,7 +141,7 @@ def difference(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them all is at most the level they are read at."""
+    """Adjusted so that the chance of any false finding among them all is at most the limit that p is held to."""
     order = np.argsort(p_values)
     rising = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(rising, 1)[np.argsort(order)].tolist()

@@ -7,8 +7,8 @@ import numpy as np
 from lightning_zoo.features.calm import Calm, find_calm
 from lightning_zoo.features.calm_fit import fit_calm
 from lightning_zoo.features.encoder import Encoder
-from lightning_zoo.features.face import projection_for
 from lightning_zoo.features.options import Features
+from lightning_zoo.features.projection import FaceProjection, Projection
 from lightning_zoo.solvers.arrays import Arrays, section, with_prefix
 from zoo_data.examples import Example
 from zoo_data.labels.spec import IntensitySpec
@@ -22,7 +22,8 @@ class FrameEncoder(Encoder):
     """With a reference, a row's first half is the change from the person's calm face, and its second the face."""
 
     def __init__(self, options: Features, spec: IntensitySpec) -> None:
-        self.projection, self.reference, self.spec = projection_for(options, spec.crop.size), options.reference, spec
+        self.projection: Encoder = (FaceProjection if options.kind == "face" else Projection)(options, spec.crop.size)
+        self.reference, self.spec = options.reference, spec
 
     def describe(self, fitted: Arrays) -> str:
         return self.projection.describe(fitted) + " with a calm reference" * self.reference

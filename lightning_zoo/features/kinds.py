@@ -19,10 +19,22 @@ from zoo_data.movement.flow import changes_in
 from zoo_data.store.crops import Crops
 from zoo_data.system.cache import fingerprint
 
+LARGEST_OVAL = 64
+HALF_WIDTH, HALF_HEIGHT = 0.42, 0.5  # of the oval, as shares of the crop's side
+
 
 @register_features("pixels")
 def pixels(frames: Frames) -> np.ndarray:
     return standardised(grey(frames.images, min(frames.video.crops.size, SIDE)))
+
+
+@register_features("oval")
+def oval(frames: Frames) -> np.ndarray:
+    """The pixels of the face alone, without the hair and background in a crop's corners."""
+    side = min(frames.video.crops.size, LARGEST_OVAL)
+    down, across = (np.indices((side, side)) + 0.5) / side - 0.5
+    inside = np.hypot(across / HALF_WIDTH, down / HALF_HEIGHT) <= 1
+    return standardised(grey(frames.images, side)[:, None, inside])
 
 
 @register_features("hog")
@@ -74,7 +86,7 @@ def upright_shapes(points: np.ndarray) -> np.ndarray:
     """(frames, points, 2) without their place, size and tilt. NaN where all points coincide."""
     shapes = to_complex(points)
     shapes = shapes - shapes.mean(axis=1, keepdims=True)
-    # The five start with the eyes, and the 66 and 68 with the ends of the jaw. Others have no known level pair.
+    # The five start with the eyes, and the 66 and 68 with the ends of the jaw. Others have no known horizontal pair.
     right = {5: 1, 66: 16, 68: 16}.get(shapes.shape[1], shapes.shape[1] // 2)
     size = np.sqrt((np.abs(shapes) ** 2).mean(axis=1))
     with np.errstate(invalid="ignore"):

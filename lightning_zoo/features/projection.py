@@ -6,15 +6,19 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from lightning_zoo.features.appearance import mirrored_histograms
 from lightning_zoo.features.encoder import Encoder
 from lightning_zoo.features.options import Features
 from lightning_zoo.features.raw import RawFeatures, chunks, openface_file
-from lightning_zoo.solvers.arrays import Arrays
+from lightning_zoo.solvers.arrays import Arrays, section, with_prefix
 from zoo_data.errors import InputError
+from zoo_data.faces.mesh import TWINS
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.labels.videos import Video
 
 SAMPLED_FRAMES = 8000
+MESH_WEIGHT = 0.3  # speech moves landmarks much as pain does, and texture less so
+NAMES = {"mesh": "landmarks", "hog": "texture", "flow": "flow"}
 
 
 class Projection(Encoder):
@@ -121,6 +125,47 @@ class Projection(Encoder):
                 raise InputError(
                     f"{owner.name} and {video.name} would share {file}. Rename one, or keep each file beside its video."
                 )
+
+
+class FaceProjection(Encoder):
+    """The features called `face`: the shape of the landmarks and the texture of the skin.
+
+    Where most training faces were drawn or came cropped, it is texture alone, and needs no landmarker.
+    """
+
+    def __init__(self, options: Features, size: int, flow: bool = False) -> None:
+        self.options, self.flow, half = options, flow, -(-options.components // 2)
+        self.parts = {
+            kind: Projection(replace(options, kind=kind, components=half), size, mirror, optional=True)
+            for kind, mirror in [("hog", mirrored_histograms), ("mesh", _mirrored_shapes), ("flow", None)]
+        }
+
+    def describe(self, fitted: Arrays) -> str:
+        return " and ".join(name for kind, name in NAMES.items() if section(fitted, kind))
+
+    def collect(self, videos: Iterable[Video]) -> None:
+        for video in videos:
+            for kind in self._kinds_for([video]):
+                self.parts[kind].collect([video])
+
+    def fit(self, videos: Sequence[Video]) -> Arrays:
+        fitted: Arrays = {}
+        for kind in self._kinds_for(videos):
+            own = self.parts[kind].fit(videos)
+            fitted |= with_prefix(kind, own | {"spread": own["spread"] / (MESH_WEIGHT if kind == "mesh" else 1)})
+        return fitted
+
+    def encode(self, fitted: Arrays, videos: Sequence[Video]) -> list[np.ndarray]:
+        parts = [part.encode(own, videos) for kind, part in self.parts.items() if (own := section(fitted, kind))]
+        return [np.hstack(rows) for rows in zip(*parts, strict=True)]
+
+    def _kinds_for(self, videos: Sequence[Video]) -> list[str]:
+        landmarks = np.mean([self.options.needs_landmarks(video.crops) for video in videos]) >= 0.5
+        return ["hog", *["mesh"] * int(landmarks), *["flow"] * self.flow]
+
+
+def _mirrored_shapes(rows: np.ndarray) -> np.ndarray:
+    return (rows.reshape(len(rows), -1, 3)[:, TWINS] * np.array([-1, 1, 1], np.float32)).reshape(rows.shape)
 
 
 def sampled_rows(videos: Sequence[Video], most: int) -> list[np.ndarray]:

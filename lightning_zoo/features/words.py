@@ -18,7 +18,7 @@ from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.solvers.flow import horn_schunck, rectified_channels
 from zoo_data.labels.videos import Video, by_person
 
-CONTRAST = 50  # grey levels: about the spread of a well-lit face
+CONTRAST = 50  # in grey values: about the spread of a well-lit face
 SAMPLED_PIXELS = 3_000_000
 MOST_CALM_FRAMES = 256
 

@@ -14,9 +14,8 @@ from torch import Tensor, nn
 from lightning_zoo.methods.gradient import GradientMethod
 from lightning_zoo.nn import pooling as pools
 from lightning_zoo.nn.backbones import Weights, per_frame
-from lightning_zoo.nn.losses import domain_loss, masked_mean, squared_error
+from lightning_zoo.nn.losses import domain_loss, masked_mean, reversal_strength, reverse_gradient, squared_error
 from lightning_zoo.nn.normalisation import DomainStatistics
-from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from zoo_data.batch import Batch, Clips
 from zoo_data.labels.spec import Needs
 from zoo_data.labels.videos import Video

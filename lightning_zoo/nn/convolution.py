@@ -25,15 +25,11 @@ def convolve(x: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence
     # GPUs have such kernels of their own, half precision is too coarse for Winograd, and exports should stay plain.
     plain = not x.is_cpu or torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or max(stride) > 1
     if not plain and weight.shape[2:] == (1, 1, 1):
-        return _pointwise(x, weight)
+        # On one thread `conv3d` would leave channels-last, and pooling would take 15 times as long.
+        return F.linear(x.movedim(1, -1), weight.flatten(1)).movedim(-1, 1)
     if not plain and weight.shape[2:] == (3, 3, 3):
         return _winograd(x, weight)
     return F.conv3d(x, weight, None, stride, padding)
-
-
-def _pointwise(x: Tensor, weight: Tensor) -> Tensor:
-    """A 1x1x1 kernel. On one thread `conv3d` would leave channels-last, and pooling would take 15 times as long."""
-    return F.linear(x.movedim(1, -1), weight.flatten(1)).movedim(-1, 1)
 
 
 def _winograd(x: Tensor, weight: Tensor) -> Tensor:

@@ -28,7 +28,7 @@ def resnet7() -> nn.Sequential:
 
 
 class VGG8(nn.Module):
-    """Eight convolutions, and then a first dense layer of `embedding` units. Any others belong to a method's head.
+    """Eight convolutions, and then a first dense layer of `embedding` outputs. Any others belong to a method's head.
 
     With no `embedding` it takes the mean over the image, and with 8 outputs has the paper's 295,448 parameters.
     """

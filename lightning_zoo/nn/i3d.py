@@ -31,7 +31,7 @@ def same_padding(sizes: Sequence[int], kernel: Sequence[int], stride: Sequence[i
     return [(total // 2, total - total // 2) for total in totals]
 
 
-class Unit(nn.Module):
+class ConvLayer(nn.Module):
     def __init__(self, inputs: int, outputs: int, kernel: Triple = (1, 1, 1), stride: Triple = (1, 1, 1)) -> None:
         super().__init__()
         self.conv = nn.Conv3d(inputs, outputs, kernel, stride, bias=False)
@@ -64,11 +64,11 @@ class Inception(nn.Module):
         super().__init__()
         direct, wide_in, wide, narrow_in, narrow, pooled = channels
         self.entries = [direct, wide_in, narrow_in]
-        self.entry = Unit(inputs, sum(self.entries))  # three branches' 1x1x1 units as one
-        self.wide = Unit(wide_in, wide, (3, 3, 3))
-        self.narrow = Unit(narrow_in, narrow, (3, 3, 3))
+        self.entry = ConvLayer(inputs, sum(self.entries))  # three branches' 1x1x1 convolutions as one
+        self.wide = ConvLayer(wide_in, wide, (3, 3, 3))
+        self.narrow = ConvLayer(narrow_in, narrow, (3, 3, 3))
         self.pool = MaxPool((3, 3, 3), (1, 1, 1))
-        self.pooled = Unit(inputs, pooled)
+        self.pooled = ConvLayer(inputs, pooled)
         self.outputs = direct + wide + narrow + pooled
 
     def forward(self, x: Tensor) -> Tensor:
@@ -100,10 +100,10 @@ class I3D(nn.Module):
         in_time = (time_strides[0], 1, 1, *time_strides[1:])
         strides = [(t, s, s) for t, s in zip(in_time, space_strides, strict=True)]
         layers: OrderedDict[str, nn.Module] = OrderedDict()
-        layers["1a"] = Unit(3, slim(64), stem, strides[0])
+        layers["1a"] = ConvLayer(3, slim(64), stem, strides[0])
         layers["2a"] = MaxPool((1, 3, 3), strides[1])
-        layers["2b"] = Unit(slim(64), slim(64))
-        layers["2c"] = Unit(slim(64), slim(192), (3, 3, 3))
+        layers["2b"] = ConvLayer(slim(64), slim(64))
+        layers["2c"] = ConvLayer(slim(64), slim(192), (3, 3, 3))
         self.features = slim(192)
         pools = {"3": ((1, 3, 3), strides[2]), "4": ((3, 3, 3), strides[3]), "5": ((2, 2, 2), strides[4])}
         for name in sorted(set(blocks or BLOCKS)):
@@ -111,9 +111,9 @@ class I3D(nn.Module):
             layers[name] = block = Inception(self.features, [slim(channels) for channels in BLOCKS[name]])
             self.features = block.outputs
         self.layers = nn.Sequential(layers)
-        for unit in self.modules():
-            if isinstance(unit, Unit):
-                unit.bn.momentum = float(momentum)
+        for layer in self.modules():
+            if isinstance(layer, ConvLayer):
+                layer.bn.momentum = float(momentum)
 
     def forward(self, clips: Tensor) -> Tensor:
         x = (2 * clips).sub_(1).contiguous(memory_format=torch.channels_last_3d)

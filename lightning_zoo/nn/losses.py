@@ -1,4 +1,6 @@
-"""Soft labels and masked losses. Labels are level numbers, from 0."""
+"""Soft labels, masked losses, and gradient reversal for the domain loss. Labels are level numbers, from 0."""
+
+import math
 
 import torch
 from torch import Tensor
@@ -37,3 +39,14 @@ def domain_loss(logits: Tensor, mask: Tensor, domain: int) -> Tensor:
     wanted = torch.zeros_like(logits)
     wanted[..., domain] = 1
     return masked_mean(F.binary_cross_entropy_with_logits(logits, wanted, reduction="none").mean(dim=-1), mask)
+
+
+def reverse_gradient(features: Tensor, strength: float) -> Tensor:
+    """The same values, whose gradient is multiplied by -`strength` on its way back (Ganin and Lempitsky 2015)."""
+    frozen = features.detach()
+    return frozen - strength * (features - frozen)
+
+
+def reversal_strength(progress: float) -> float:
+    """Rises from 0 towards 1, so that the discriminator is ignored while it still guesses."""
+    return 2 / (1 + math.exp(-10 * progress)) - 1

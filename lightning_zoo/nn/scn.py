@@ -13,7 +13,7 @@ class _Convolution(nn.Conv3d):
         return convolve(x, self.weight, self.stride, [size // 2 for size in self.kernel_size])
 
 
-def _unit(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> nn.Module:
+def _layer(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> nn.Module:
     convolution = _Convolution(inputs, outputs, (depth, side, side), (1, stride, stride), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True))
 
@@ -21,9 +21,9 @@ def _unit(inputs: int, outputs: int, depth: int, side: int, stride: int = 1) -> 
 class MultiDepthModule(nn.Module):
     def __init__(self, inputs: int, channels: int, stride: int, side: int = 3) -> None:
         super().__init__()
-        self.entry = _unit(inputs, channels, 3, side, stride)
-        self.branches = nn.ModuleList(_unit(channels, channels // 2, depth, side) for depth in DEPTHS)
-        self.merge = _unit(len(DEPTHS) * (channels // 2), channels, 1, 1)
+        self.entry = _layer(inputs, channels, 3, side, stride)
+        self.branches = nn.ModuleList(_layer(channels, channels // 2, depth, side) for depth in DEPTHS)
+        self.merge = _layer(len(DEPTHS) * (channels // 2), channels, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.entry(x)

@@ -1,6 +1,7 @@
 """Where in a face the network's last picture-shaped layer responds."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from lightning_zoo.pictures.saving import save_figure
+from lightning_zoo.pictures.plots import save_figure
 from zoo_data.batch import Clips
 from zoo_data.labels.stills import Stills
 from zoo_data.labels.videos import by_person
@@ -47,11 +48,9 @@ def _maps(method: Any, pictures: np.ndarray) -> np.ndarray:
         if isinstance(output, Tensor) and output.ndim == 4 and output.shape[2] == output.shape[3] >= SMALLEST_MAP:
             last[:] = [output]
 
-    hooks = [layer.register_forward_hook(keep) for layer in method.backbone.modules()]
-    try:
+    with ExitStack() as hooks:
+        for layer in method.backbone.modules():
+            hooks.enter_context(layer.register_forward_hook(keep))
         method.embed(Clips.of(torch.from_numpy(pictures)).to(method.device))
-    finally:
-        for hook in hooks:
-            hook.remove()
     maps = last[0].float().unflatten(0, pictures.shape[:2])
     return (maps[:, 0] - maps[:, 1:].sum(dim=1)).abs().mean(dim=1).cpu().numpy()

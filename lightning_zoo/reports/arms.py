@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from lightning_zoo.reports.runs import GRANULARITIES, Run
+from lightning_zoo.reports.runs import Run
 from lightning_zoo.reports.text import counted, listed
 from lightning_zoo.runs.files import read_versioned, reading
 from zoo_data.errors import InputError
@@ -40,18 +40,10 @@ class ArmResults:
             tested = Counter(name for run in folds for name in next(iter(run.tables.values()))["subject"].unique())
             if twice := [name for name, count in tested.items() if count > 1]:
                 raise InputError(f"Several folds of {self.name} test {listed(twice)}. Run the study again.")
-        return {
-            granularity.name: [
-                pd.concat(
-                    [run.tables[granularity.name].assign(fold=n) for n, run in enumerate(folds)], ignore_index=True
-                )
-                for folds in self.passes
-            ]
-            for granularity in GRANULARITIES[self.runs[0].kind]
-        }
+        return {name: [_joined(folds, name) for folds in self.passes] for name in self.runs[0].tables}
 
-    def said(self, attribute: str) -> str:
-        """What the runs say of themselves. Where folds differ in what validation chose, the commonest choice."""
+    def commonest(self, attribute: str) -> str:
+        """A text attribute of the runs. Where folds differ in what validation chose, the commonest choice."""
         texts = [getattr(run, attribute).split(", ") for run in self.runs] or [[]]
         counts, runs = Counter(part for own in texts for part in set(own)), len(texts)
         usual = max(texts, key=lambda own: [counts[part] for part in own])
@@ -63,19 +55,24 @@ class ArmResults:
         return sum(known) / len(known) if known else None
 
 
+def _joined(folds: list[Run], granularity: str) -> pd.DataFrame:
+    return pd.concat([run.tables[granularity].assign(fold=n) for n, run in enumerate(folds)], ignore_index=True)
+
+
 def gather(folders: Sequence[Path]) -> tuple[str, list[ArmResults]]:
     """A title, and the arms under names that differ."""
     if not folders:
         raise InputError("Name at least one run or study folder.")
     titles, found = [], []
     for folder in dict.fromkeys(folder.resolve() for folder in folders):
+        endings = [folder.name, f"{folder.parent.name}/{folder.name}"]
         if (folder / "study.json").is_file():
             title, arms = _study(folder)
             titles.append(title)
-            found += [(arm, [arm.name, *(f"{own}: {arm.name}" for own in _endings(folder))]) for arm in arms]
+            found += [(arm, [arm.name, *(f"{own}: {arm.name}" for own in endings)]) for arm in arms]
         elif (folder / "metrics.json").is_file():
             run = Run(folder)
-            found.append((ArmResults(run.method, [[run]]), [run.method, *_endings(folder)]))
+            found.append((ArmResults(run.method, [[run]]), [run.method, *endings]))
         elif (folder / "config.yaml").is_file():
             raise InputError(f"{folder} holds an unfinished run. Finish it by repeating its `lightning fit`.")
         else:
@@ -87,10 +84,6 @@ def gather(folders: Sequence[Path]) -> tuple[str, list[ArmResults]]:
     if len(titles) == len(folders):
         return listed(titles), arms
     return listed([arm.name for arm in arms]) if len(arms) < 5 else f"{len(arms)} arms compared", arms
-
-
-def _endings(folder: Path) -> list[str]:
-    return [folder.name, f"{folder.parent.name}/{folder.name}"]
 
 
 def _study(folder: Path) -> tuple[str, list[ArmResults]]:
@@ -137,6 +130,5 @@ def _arm(name: str, jobs: list[dict[str, Any]], runs: dict[str, Run]) -> ArmResu
 
 def _unfinished(jobs: list[dict[str, Any]]) -> str:
     states = Counter(job["status"] for job in jobs if job["status"] != "finished")
-    return (
-        listed([f"{n} {state}" for state, n in states.items()]) + f" of {counted(len(jobs), 'job')}" if states else ""
-    )
+    counts = listed([f"{n} {state}" for state, n in states.items()])
+    return counts and f"{counts} of {counted(len(jobs), 'job')}"

@@ -42,7 +42,7 @@ class Row:
 
     @property
     def supervision(self) -> str:
-        return self.arm.said("supervision") if self.arm else ""
+        return self.arm.commonest("supervision") if self.arm else ""
 
     @property
     def absence(self) -> str:
@@ -81,8 +81,10 @@ class Board:
     def __init__(self, arms: Sequence[ArmResults], test_set: TestSet | None, metric: str | None) -> None:
         self.test_set = test_set
         self.baselines: list[Row] = []
-        rows = [Row(arm.name, arm.said("method"), _variant(arm), arm) for arm in arms]
-        for row, arm in zip(rows, arms, strict=True):
+        rows = []
+        for arm in arms:
+            swept = f", {arm.swept} chosen on validation" if arm.swept and arm.runs else ""
+            rows.append(row := Row(arm.name, arm.commonest("method"), arm.commonest("variant") + swept, arm))
             if test_set and arm.tables:
                 _score(row, test_set, arm.tables[test_set.granularity.name])
                 row.baselines = [self._known(baseline, test_set) for baseline in _baselines(row, arm, test_set)]
@@ -96,6 +98,11 @@ class Board:
     @property
     def arms(self) -> list[Row]:
         return [row for group in self.groups for row in group.rows]
+
+    @property
+    def tested(self) -> dict[Row, ArmResults]:
+        """The arms that have predictions, with or without labels."""
+        return {row: row.arm for row in self.arms if row.arm and row.arm.tables}
 
     @property
     def rows(self) -> list[Row]:
@@ -120,9 +127,9 @@ class Board:
         if not (self.test_set and self.metric):
             return Group(supervision, rows)
         sign = -1 if MEASURES[self.metric].lower_is_better else 1
-        merits = {row: sign * value for row in rows if (value := row.score(self.metric).value) is not None}
-        for row, merit in merits.items():
-            row.rank = 1 + sum(other > merit + ROUNDING for other in merits.values())
+        signed = {row: sign * value for row in rows if (value := row.score(self.metric).value) is not None}
+        for row, score in signed.items():
+            row.rank = 1 + sum(other > score + ROUNDING for other in signed.values())
         group = Group(supervision, sorted(rows, key=lambda row: row.rank or np.inf))
 
         # The leader is known only afterwards, so every pair counts in the correction.
@@ -141,10 +148,6 @@ def lead(ours: Row, theirs: Row, name: str, test_set: TestSet) -> Estimate:
     constant = theirs.method == "constant"
     found = ours.resampled.lead(theirs.resampled, name, test_set.people_behind(name), test_set.folds, constant=constant)
     return found if test_set.can_test(name) else Estimate(found.value)
-
-
-def _variant(arm: ArmResults) -> str:
-    return arm.said("variant") + (f", {arm.swept} chosen on validation" if arm.swept and arm.runs else "")
 
 
 def _score(row: Row, test_set: TestSet, passes: list[pd.DataFrame]) -> None:

@@ -76,7 +76,7 @@ class Styles:
     def colour(self, row: Row) -> str:
         return self.colours.get(row.arm, GREY)
 
-    def trace(self, row: Row, mode: str, *, sparing: bool = False, **options: Any) -> Json:
+    def trace(self, row: Row, mode: str, *, may_hide: bool = False, **options: Any) -> Json:
         colour, name = self.colour(row), label(row.name)
         return {
             "name": name,
@@ -85,6 +85,6 @@ class Styles:
             "cliponaxis": False,
             "line": {"color": colour, "width": 1.8, "dash": "solid" if row.arm else "dash"},
             "marker": {"color": colour, "size": 8, "symbol": "circle" if row.arm else "diamond-open"},
-            "visible": "legendonly" if sparing and row.arm not in self.shown else True,
+            "visible": "legendonly" if may_hide and row.arm not in self.shown else True,
             **options,
         }

@@ -42,21 +42,18 @@ def roc(boards: Sequence[Board], styles: Styles) -> Chart:
 
 
 def person_scores(board: Board, styles: Styles) -> Chart:
-    chart = Chart(
-        "Scores by person", "Each test person's log-odds, over all their tasks and sorted by label.", ("Class",)
-    )
-    rows = [(row, row.arm) for row in board.arms if row.arm and row.arm.tables]
-    if not rows:
+    note = "Each test person's log-odds, over all their tasks and sorted by label."
+    chart = Chart("Scores by person", note, ("Class",))
+    if not (arms := list(board.tested.values())):
         return chart
-    classes = rows[0][1].runs[0].classes
-    tables = [pd.concat(arm.tables["subjects"]).groupby("subject").mean(numeric_only=True) for _, arm in rows]
-    for positive, column in score_columns(classes).items():
+    tables = [pd.concat(arm.tables["subjects"]).groupby("subject").mean(numeric_only=True) for arm in arms]
+    for positive, column in score_columns(arms[0].runs[0].classes).items():
         order = tables[0].sort_values(["label", column])
         groups = [_class_name(value) for value in order["label"]]
         x = [groups, [label(person) for person in order.index]]
         data = [
             styles.trace(row, "markers", x=x, y=values(table[column].reindex(order.index)))
-            for (row, _), table in zip(rows, tables, strict=True)
+            for row, table in zip(board.tested, tables, strict=True)
         ]
         y = axis(f"log-odds of class {positive:g}", zeroline=True)
         chart.add([f"{positive:g}"], data, {"type": "multicategory"}, y, scattermode="group", scattergap=0.5)
@@ -69,9 +66,9 @@ def _class_name(value: Any) -> str:
 
 def embeddings(board: Board) -> Chart:
     note = "A PCA of one run's test recordings. Each run has its own axes."
-    chart = Chart("What the features separate", note, ("ArmResults", "Run"), half=True)
-    for row in board.arms:
-        for position, run in enumerate(row.arm.passes[0] if row.arm and row.arm.tables else [], 1):
+    chart = Chart("What the features separate", note, ("Arm", "Run"), half=True)
+    for row, arm in board.tested.items():
+        for position, run in enumerate(arm.passes[0], 1):
             if not (path := run.folder / "embeddings.csv").exists():
                 continue
             table = read_table(path, "subject", "video", "task", "label", "x", "y")
@@ -97,9 +94,9 @@ def drivers(board: Board) -> Chart:
     note = (
         "What each measure adds. Bars to the right speak for the positive class, or of several for the predicted one."
     )
-    chart = Chart("What drove a person's score", note, ("ArmResults", "Person"))
-    for row in board.arms:
-        for run in row.arm.passes[0] if row.arm and row.arm.tables else []:
+    chart = Chart("What drove a person's score", note, ("Arm", "Person"))
+    for row, arm in board.tested.items():
+        for run in arm.passes[0]:
             if (path := run.folder / "drivers.csv").exists():
                 table = read_table(path, "subject", "task", "measure", "value", "contribution")
                 for person, rows in table.groupby("subject"):
@@ -128,7 +125,7 @@ def _add_drivers(chart: Chart, choice: list[str], rows: pd.DataFrame) -> None:
 
 
 def by_unit(board: Board, test_set: TestSet, styles: Styles) -> Chart:
-    note = "With 95 % intervals. A unit that is always or never present has no score."
+    note = "With 95 % intervals. An action unit that is always or never present has no score."
     chart = Chart("Scores by action unit", note, ("Score",))
     counts = test_set.truth.groupby("unit")["label"].agg(["sum", "count"])
     units = sorted(counts.index, key=lambda unit: (len(unit), unit))

@@ -1,6 +1,7 @@
 """The page's smaller tables: confusion matrices, faceless frames, covariates, the paper's tests, and faces."""
 
 import base64
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lightning_zoo.evaluation.measures import MEASURES
+from lightning_zoo.evaluation.metrics import coverage
 from lightning_zoo.reports.board import Board, Group, Row
 from lightning_zoo.runs.files import reading
 
@@ -30,9 +32,8 @@ def confusions(board: Board) -> Iterator[Confusion]:
     test_set = board.test_set
     if not test_set or not (test_set.scale or test_set.classes):
         return
-    labels = (
-        test_set.scale.to_labels(range(test_set.scale.levels)) if test_set.scale else np.array(sorted(test_set.classes))
-    )
+    scale = test_set.scale
+    labels = scale.to_labels(range(scale.levels)) if scale else np.array(sorted(test_set.classes))
     borders = (labels[1:] + labels[:-1]) / 2
     for row in board.arms:
         if row.scores:
@@ -42,30 +43,20 @@ def confusions(board: Board) -> Iterator[Confusion]:
             yield Confusion(row, [f"{value:.3g}" for value in labels], counts.reshape(len(labels), -1))
 
 
-def faceless(board: Board) -> dict[str, list[tuple[str, int, int]]]:
+def faceless(board: Board) -> dict[str, tuple[tuple[str, int, int], ...]]:
     """For each arm that missed faces: the label, its faceless frames and all its frames."""
-    found = {}
-    for row in board.arms:
-        if row.arm and row.arm.tables and row.arm.runs[0].kind == "intensity":
-            table, scale = row.arm.tables["frames"][0], board.test_set and board.test_set.scale
-            if (missed := table["prediction"].isna()).any():
-                labels = table["label"].dropna()
-                levels = (
-                    pd.Series(scale.to_labels(scale.nearest_level(labels)), labels.index) if scale else labels.round(1)
-                )
-                by_level = [(f"{level:g}", own) for level, own in missed.groupby(levels)]
-                found[row.name] = [(name, int(own.sum()), len(own)) for name, own in [("all", missed), *by_level]]
-    # Arms that share their crops share a line.
-    names: dict[tuple[tuple[str, int, int], ...], list[str]] = {}
-    for name, counts in found.items():
-        names.setdefault(tuple(counts), []).append(name)
-    return {", ".join(own): list(counts) for counts, own in names.items()}
+    names = defaultdict(list)  # arms that share their crops share a line
+    scale = board.test_set.scale if board.test_set else None
+    for row, arm in board.tested.items():
+        if arm.runs[0].kind == "intensity" and not (seen := arm.tables["frames"][0]["prediction"].notna()).all():
+            found = coverage(arm.tables["frames"][0].assign(face=seen), scale)
+            counts = {"all": found} | found["by_level"]
+            names[tuple((label, own["faceless"], own["frames"]) for label, own in counts.items())].append(row.name)
+    return {", ".join(own): line for line, own in names.items()}
 
 
 def balance(board: Board) -> dict[str, dict[str, str]]:
-    return next(
-        (row.arm.runs[0].balance for row in board.arms if row.arm and row.scores and row.arm.runs[0].balance), {}
-    )
+    return next(filter(None, (arm.runs[0].balance for row, arm in board.tested.items() if row.scores)), {})
 
 
 @dataclass(frozen=True)

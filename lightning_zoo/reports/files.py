@@ -39,15 +39,11 @@ def require_renewable(out: Path, names: Sequence[str] = REPORT_FILES) -> None:
 def leaderboards(arms: Sequence[ArmResults], metric: str | None) -> list[Board]:
     """First the one that ranks the arms."""
     found = test_sets(arms)
-    board = Board(arms, next(iter(found), None), metric or _chosen_metric(arms))
-    return [board, *(Board(arms, test_set, board.metric) for test_set in found[1:])]
-
-
-def _chosen_metric(arms: Sequence[ArmResults]) -> str | None:
-    chosen = sorted({arm.metric for arm in arms if arm.metric})
+    chosen = [metric] if metric else sorted({arm.metric for arm in arms if arm.metric})
     if len(chosen) > 1:
         raise InputError(f"These studies rank by different scores: {listed(chosen)}. Choose one with --metric.")
-    return next(iter(chosen), None)
+    board = Board(arms, next(iter(found), None), next(iter(chosen), None))
+    return [board, *(Board(arms, test_set, board.metric) for test_set in found[1:])]
 
 
 def write_run_report(folder: Path) -> None:

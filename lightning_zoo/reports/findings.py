@@ -65,15 +65,15 @@ def _finding(group: Group, board: Board) -> Finding:
         sentences.append(f"It is clearly better than {listed([row.name for row in beaten])} {on} ({p_of(beaten)}).")
     wordings = {"better": "It beats", "unclear": "It does not clearly beat", "worse": "It is worse than"}
     for outcome, words in wordings.items():
-        sentences += [f"{words} {_spoken(row)} {on} ({p_of([row])})." for row in named(leader.baselines, outcome)]
+        sentences += [f"{words} {_in_words(row)} {on} ({p_of([row])})." for row in named(leader.baselines, outcome)]
     error = "accuracy" if board.test_set.classes else "mae"
     if doubt := error != board.metric and _doubt(leader, error, board.test_set):
         ours, theirs = (number(row.score(error).value) for row in (leader, leader.baselines[0]))
-        than = f"than that of {_spoken(leader.baselines[0])} ({ours} against {theirs})"
+        than = f"than that of {_in_words(leader.baselines[0])} ({ours} against {theirs})"
         sentences.append(f"Its {MEASURES[error].heading} is {doubt} {than}.")
     if untested := named(list(against), "untested"):
         why = "Too few people" if board.test_set.can_test(board.metric) else "With folds, accuracy cannot be used"
-        sentences.append(f"{why} to test it against {listed([_spoken(row) for row in untested])}.")
+        sentences.append(f"{why} to test it against {listed([_in_words(row) for row in untested])}.")
     if tests > 1:
         sentences.append(f"Each p allows for {tests} comparisons.")
     if waiting := [row.name for row in group.rows if not row.rank]:
@@ -91,11 +91,9 @@ def _finding(group: Group, board: Board) -> Finding:
     else:
         headline = "is best" if sure else "leads, but not clearly"
     if sure and doubt:
-        lacks = f"on {MEASURES[error].heading}"
         clearly = "clearly " * (doubt != NO_BETTER)
-        headline += (
-            f" {on}, but does not {clearly}beat the baseline {lacks}" if rivals else f", but not {clearly}{lacks}"
-        )
+        but = f" {on}, but does not {clearly}beat the baseline " if rivals else f", but not {clearly}"
+        headline += f"{but}on {MEASURES[error].heading}"
     return Finding(group, leader, headline, sure and not doubt, sentences)
 
 
@@ -129,7 +127,7 @@ def _person_by_person(leader: Row, rival: Row, tests: int, test_set: TestSet) ->
     return f"{words} (sign test, {p_value(min(1, tests * binomtest(wins, wins + losses).pvalue))})."
 
 
-def _spoken(row: Row) -> str:
+def _in_words(row: Row) -> str:
     return row.name.replace("always", "always saying") if row.method == "constant" else row.name
 
 
@@ -144,7 +142,7 @@ def scope(board: Board, arms: Sequence[ArmResults]) -> str:
         unfinished = any(arm.unfinished for arm in arms)
         return "No arm is complete yet." if unfinished else "Nobody was held out, so there is no test score."
     test_set, scored = board.test_set, [arm for arm in arms if arm.tables]
-    corpora = listed(list(dict.fromkeys(arm.said("tested_on") for arm in scored)))
+    corpora = listed(list(dict.fromkeys(arm.commonest("tested_on") for arm in scored)))
     tables = [test_set.scored(table) for row in board.arms for table in row.passes]
     people = _out_of([table["subject"].nunique() for table in tables], len(test_set.groups))
     words = [f"Tested on {people}{counted(len(test_set.groups), 'unseen person', 'unseen people')} of {corpora}"]
@@ -224,11 +222,8 @@ def meaning(board: Board) -> str:
     if not board.test_set or board.test_set.folds is None:
         return "They say how the trained model's score would vary with other test people, not with other training."
     words = "They say how the method's score would vary with other people, in training and in the test."
-    return (
-        f"{words} AUC compares people of the same fold."
-        if board.test_set.classes and board.test_set.pairs_within_folds
-        else words
-    )
+    within_folds = bool(board.test_set.classes) and board.test_set.pairs_within_folds
+    return f"{words} AUC compares people of the same fold." if within_folds else words
 
 
 def caption(board: Board, arms: Sequence[ArmResults]) -> str:

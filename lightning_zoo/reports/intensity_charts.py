@@ -1,6 +1,5 @@
 """Scores by person, and predicted against true traces."""
 
-from collections.abc import Sequence
 from math import ceil
 from typing import cast
 
@@ -58,9 +57,7 @@ def _person_scores(row: Row, test_set: TestSet) -> pd.DataFrame:
 def traces(board: Board, styles: Styles) -> Chart:
     note = "Gaps are frames without a face. Drag to zoom, and click a name to show or hide it."
     chart = Chart("Predicted against true", note, ("Person", "Video"))
-    rows = [row for row in board.arms if row.arm and row.arm.tables]
-    tables = [row.arm.tables for row in rows if row.arm]
-    if not rows:
+    if not (tables := [arm.tables for arm in board.tested.values()]):
         return chart
     frames = [own["frames"][0] for own in tables]
     places = [_rows_by_video(table) for table in frames]
@@ -68,13 +65,19 @@ def traces(board: Board, styles: Styles) -> Chart:
     videos = everything[:: ceil(len(everything) / MOST_VIDEOS) or 1]
     series = 2 + sum(5 if "lower" in table else 1 for table in frames)
     step = ceil(sum(len(places[0][video]) for video in videos) * series / MOST_POINTS) or 1
-    chart.note += _limits(len(videos), len(everything), step, max(len(own["frames"]) for own in tables))
-    if any("lower" in table for table in frames):
-        chart.note += " Bands are a method's own 90 % intervals."
+    notes = {
+        f" {len(videos)} of the {len(everything):,} videos are here.": len(videos) < len(everything),
+        f" One frame in {step} is drawn.": step > 1,
+        " This is the first seed and repeat.": any(len(own["frames"]) > 1 for own in tables),
+        " Bands are a method's own 90 % intervals.": any("lower" in table for table in frames),
+    }
+    chart.note += "".join(note for note, applies in notes.items() if applies)
     names = short_paths(video for _, video in videos)
     bags = tables[0]["bags"][0].dropna(subset="label")
     ratings = _rows_by_video(bags)
-    y = axis("level", range=_range([frames[0]["label"], bags["label"], *(table["prediction"] for table in frames)]))
+    levels = pd.concat([frames[0]["label"], bags["label"], *(table["prediction"] for table in frames)])
+    low, high = levels.min(), levels.max()
+    y = axis("level", range=values([low - (high - low) / 25, high + (high - low) / 25]))
     columns = [{str(name): table[name].to_numpy() for name in table.select_dtypes("number")} for table in frames]
     peaks = []
     for video in videos:
@@ -85,7 +88,7 @@ def traces(board: Board, styles: Styles) -> Chart:
         else:
             data = [_truth_trace("true", y=values(labels))]
         peaks.append(max((value for trace in data for value in trace["y"] if value is not None), default=0))
-        for row, own, place in zip(rows, columns, places, strict=True):
+        for row, own, place in zip(board.tested, columns, places, strict=True):
             if video in place:
                 part = {name: column[place[video][::step]] for name, column in own.items()}
                 own_times = {} if np.array_equal(part["time"], times) else {"x": values(part["time"], 3)}
@@ -101,20 +104,6 @@ def _rows_by_video(table: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:
     return cast(dict[tuple[str, str], np.ndarray], table.groupby(["subject", "video"]).indices)
 
 
-def _limits(shown: int, videos: int, step: int, passes: int) -> str:
-    notes = {
-        f" {shown} of the {videos:,} videos are here.": shown < videos,
-        f" One frame in {step} is drawn.": step > 1,
-        " This is the first seed and repeat.": passes > 1,
-    }
-    return "".join(note for note, applies in notes.items() if applies)
-
-
-def _range(columns: Sequence[pd.Series]) -> list[float | None]:
-    low, high = pd.concat(columns).agg(["min", "max"])
-    return values([low - (high - low) / 25, high + (high - low) / 25])
-
-
 def _truth_trace(name: str, **points: list[float | None]) -> Json:
     return {"name": name, "mode": "lines", "line": {"color": INK, "width": 2.5}, **points}
 
@@ -125,7 +114,7 @@ def _rating_trace(bags: pd.DataFrame) -> Json:
 
 
 def _predicted(row: Row, part: dict[str, np.ndarray], styles: Styles) -> list[Json]:
-    line = styles.trace(row, "lines", sparing=True, y=values(part["prediction"], 3))
+    line = styles.trace(row, "lines", may_hide=True, y=values(part["prediction"], 3))
     if not {"lower", "upper"} <= part.keys():
         return [line]
     # One closed shape for each stretch with a face, since plotly's own fill would bridge the gaps.

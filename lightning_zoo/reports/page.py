@@ -62,7 +62,7 @@ def _charts(kind: str | None, boards: Sequence[Board], styles: Styles) -> list[C
     return [*charts, training_charts.learning_curves(board, styles)]
 
 
-def _reach(board: Board) -> tuple[float, float]:
+def _ends(board: Board) -> tuple[float, float]:
     """The ends of the axis that the leaderboard's intervals are drawn on."""
     scores = [row.score(board.metric) for row in board.rows]
     ends = [end for score in scores for end in (score.value, score.low, score.high) if end is not None] or [0]
@@ -87,6 +87,6 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    functions = (text.number, text.span, text.p_value, text.duration, trained_on, described, brief_names, _reach)
+    functions = (text.number, text.span, text.p_value, text.duration, trained_on, described, brief_names, _ends)
     environment.filters |= {function.__name__.lstrip("_"): function for function in functions}
     return environment.get_template("page.html", globals={"measures": MEASURES, "signature": SIGNATURE})

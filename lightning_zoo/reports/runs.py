@@ -75,11 +75,8 @@ class Run:
             self.skipped = len(metrics.get("skipped", ()))
             self.training_seconds = _number(metrics.get("training_seconds"))
             validation = metrics.get("validation") or {}
-            self.validation = Validation(
-                str(validation.get("monitor", "")),
-                _number(validation.get("score")),
-                _number(validation.get("constant")),
-            )
+            score, constant = _number(validation.get("score")), _number(validation.get("constant"))
+            self.validation = Validation(str(validation.get("monitor", "")), score, constant)
             self.classes = tuple(float(value) for value in metrics["classes"]) if self.kind == "classes" else ()
             names = {"frames", *(granularity.name for granularity in GRANULARITIES[self.kind])}
             scored = {name: own for name, own in metrics.items() if name in names}
@@ -92,12 +89,8 @@ class Run:
             self.balance = {name: {k: str(text) for k, text in own.items()} for name, own in balance.items()}
             on_own_scale = self.kind == "intensity" and all("mae" in own for own in self.pooled.values())
             self.scale = _scale(metrics["scale"]) if on_own_scale else None
-        tested = scored or "people" in metrics
-        self.tables = (
-            {granularity.name: self._table(granularity, counts) for granularity in GRANULARITIES[self.kind]}
-            if tested
-            else {}
-        )
+        granularities = GRANULARITIES[self.kind] if scored or "people" in metrics else ()
+        self.tables = {own.name: self._table(own, counts) for own in granularities}
 
     def _table(self, granularity: Granularity, counts: dict[str, int]) -> pd.DataFrame:
         path = self.folder / granularity.file

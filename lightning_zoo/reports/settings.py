@@ -22,11 +22,11 @@ def settings(arms: Sequence[ArmResults]) -> tuple[list[str], dict[str, list[str 
     for option in dict.fromkeys(option for own in found.values() for option in own):
         cells = [own.get(option) for own in found.values()]
         # That one method lacks another's options is no news.
-        methods = {arm.said("method") for arm, own in found.items() if option in own}
+        methods = {arm.commonest("method") for arm, own in found.items() if option in own}
         compared = [
             own.get(option, "null")
             for arm, own in found.items()
-            if not option.startswith("model.") or arm.said("method") in methods
+            if not option.startswith("model.") or arm.commonest("method") in methods
         ]
         lone = len(found) == 1 and option.startswith(("model", "data", "seed")) and cells != ["null"]
         if lone or len(set(compared)) > 1:
@@ -49,12 +49,12 @@ def _of_run(run: Run) -> dict[str, str]:
     if not (path := run.folder / "config.yaml").exists():
         return {}
     with reading(path):
-        budget = iter(range(MOST_SETTINGS))
-        return {option: _text(value, budget) for option, value in _flat(read_recipe(path), "", budget)}
+        allowed = iter(range(MOST_SETTINGS))
+        return {option: _text(value, allowed) for option, value in _flat(read_recipe(path), "", allowed)}
 
 
-def _flat(value: Any, option: str, budget: Iterator[int]) -> Iterator[tuple[str, Any]]:
-    _spend(budget)
+def _flat(value: Any, option: str, allowed: Iterator[int]) -> Iterator[tuple[str, Any]]:
+    _count(allowed)
     if option in IGNORED:
         return
     if not (isinstance(value, dict) and value):
@@ -62,19 +62,19 @@ def _flat(value: Any, option: str, budget: Iterator[int]) -> Iterator[tuple[str,
         return
     for key, own in value.items():
         name = option if key in ("init_args", "class_path") else f"{option}.{key}".removeprefix(".")
-        yield from _flat(own, name, budget)
+        yield from _flat(own, name, allowed)
 
 
-def _text(value: Any, budget: Iterator[int]) -> str:
-    _spend(budget)
+def _text(value: Any, allowed: Iterator[int]) -> str:
+    _count(allowed)
     if isinstance(value, list):
-        return f"[{', '.join(without_folders(_text(own, budget)) for own in value)}]"
+        return f"[{', '.join(without_folders(_text(own, allowed)) for own in value)}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {without_folders(_text(own, budget))}' for key, own in value.items())}}}"
+        return f"{{{', '.join(f'{key}: {without_folders(_text(own, allowed))}' for key, own in value.items())}}}"
     return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
-def _spend(budget: Iterator[int]) -> None:
+def _count(allowed: Iterator[int]) -> None:
     # YAML's aliases let a few lines stand for billions of values.
-    if next(budget, None) is None:
+    if next(allowed, None) is None:
         raise ValueError("it holds more settings than any recipe")

@@ -34,7 +34,7 @@ def brief_names(board: Board) -> list[str]:
 
 
 def described(row: Row) -> str:
-    source = row.arm.said("source") if row.arm else ""
+    source = row.arm.commonest("source") if row.arm else ""
     return f"{row.variant}; source {source}" if source else row.variant
 
 
@@ -55,7 +55,6 @@ def results(boards: Sequence[Board]) -> pd.DataFrame:
 
 def _about(row: Row, board: Board) -> dict[str, object]:
     group = next((group for group in board.groups if row in group.ranked), None)
-
     people = min((board.test_set.scored(own)["subject"].nunique() for own in row.passes if board.test_set), default=0)
 
     def p_against(others: Sequence[Row]) -> float | None:
@@ -65,7 +64,7 @@ def _about(row: Row, board: Board) -> dict[str, object]:
         "arm": row.name,
         "method": row.method,
         "supervision": row.supervision,
-        "variant": row.variant + (", with a source" if row.arm and row.arm.said("source") else ""),
+        "variant": row.variant + (", with a source" if row.arm and row.arm.commonest("source") else ""),
         "status": row.absence or ("finished" if row.arm else "baseline"),
         "rank": row.rank,
         "ranked_by": board.metric,

@@ -46,9 +46,8 @@ class TestSet:
     def _people_per_level(self) -> dict[str, float]:
         """For each action unit, and under "" for the whole test."""
         if self.kind == "units":
-            units = {
-                str(unit): people_per_level(rows["subject"], rows["label"]) for unit, rows in self.truth.groupby("unit")
-            }
+            by_unit = self.truth.groupby("unit")
+            units = {str(unit): people_per_level(rows["subject"], rows["label"]) for unit, rows in by_unit}
             return units | {"": float(np.mean(list(units.values())))}
         labels = self.truth["label"]
         return {"": people_per_level(self.truth["subject"], self.scale.nearest_level(labels) if self.scale else labels)}
@@ -73,8 +72,7 @@ class TestSet:
 
     def resampled(self, passes: Sequence[pd.DataFrame]) -> Resampled:
         """Each score on everyone and without each person in turn, as a mean over the seeds and repeats."""
-        found = [self._resampled(rows) for table in passes if len(rows := self.scored(table))]
-        return Resampled.mean(found)
+        return Resampled.mean([self._resampled(rows) for table in passes if len(rows := self.scored(table))])
 
     def _resampled(self, rows: pd.DataFrame) -> Resampled:
         present, groups = np.unique(rows["subject"].map(self.groups).to_numpy(int), return_inverse=True)
@@ -107,19 +105,12 @@ def test_sets(arms: Sequence[ArmResults]) -> list[TestSet]:
         pairs = zip(arms[1:], truths[1:], strict=True)
         differences = (_difference(granularity, arms[0], truths[0], *other) for other in pairs)
         if not (reason := next(filter(None, differences), None)):
-            found.append(
-                TestSet(
-                    first.kind, granularity, truths[0], scale, first.classes, _fold_of(arms, granularity, truths[0])
-                )
-            )
+            rows = pd.concat(max(arms, key=lambda arm: len(arm.passes[0])).tables[granularity.name])
+            fold_of = rows.groupby("subject")["fold"].first()[truths[0]["subject"].unique()].to_dict()
+            found.append(TestSet(first.kind, granularity, truths[0], scale, first.classes, fold_of))
         elif not found:
             raise _refusal(reason)
     return found
-
-
-def _fold_of(arms: Sequence[ArmResults], granularity: Granularity, truth: pd.DataFrame) -> dict[str, int]:
-    rows = pd.concat(max(arms, key=lambda arm: len(arm.passes[0])).tables[granularity.name])
-    return rows.groupby("subject")["fold"].first()[truth["subject"].unique()].to_dict()
 
 
 def _granularities(arms: Sequence[ArmResults]) -> Sequence[Granularity]:

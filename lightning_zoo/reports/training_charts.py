@@ -27,10 +27,8 @@ def learning_curves(board: Board, styles: Styles) -> Chart:
             if lines := [curves[name].dropna() for curves in own if name in curves]:
                 x = np.concatenate([np.r_[line.index + 1, np.nan] for line in lines])
                 y = np.concatenate([np.r_[line, np.nan] for line in lines])
-                opacity = 1 if len(lines) == 1 else 0.6
-                data.append(
-                    styles.trace(row, "lines", sparing=len(lines) > 5, x=values(x), y=values(y), opacity=opacity)
-                )
+                trace = styles.trace(row, "lines", may_hide=len(lines) > 5, x=values(x), y=values(y))
+                data.append(trace | {"opacity": 1 if len(lines) == 1 else 0.6})
         if all(trace["visible"] == "legendonly" for trace in data):
             data[0]["visible"] = True
         chart.add([name], data, axis("epoch"), axis(name))
@@ -66,7 +64,7 @@ def series(board: Board, styles: Styles) -> Chart:
 
 def sweeps(board: Board, styles: Styles) -> Chart:
     note = "Validation picks the value in each fold. The test scores, with 95 % intervals, choose nothing."
-    chart = Chart("Sweeps", note, ("ArmResults", "Score"))
+    chart = Chart("Sweeps", note, ("Arm", "Score"))
     for row in board.arms:
         if not (row.arm and row.arm.candidates and row.arm.runs):
             continue
@@ -81,10 +79,8 @@ def sweeps(board: Board, styles: Styles) -> Chart:
             heading = f"test {MEASURES[board.metric].heading}"
             trace = styles.trace(row, "lines+markers", **common, **error_bars(tested))
             chart.add([row.name, heading], [trace], x, axis(heading))
-        folds = [
-            (name, run.validation.score) for name, own in zip(names, arm.candidates, strict=True) for run in own.runs
-        ]
-        scores = pd.Series([score for _, score in folds], [name for name, _ in folds], dtype=float)
+        value_of_run = [name for name, own in zip(names, arm.candidates, strict=True) for _ in own.runs]
+        scores = pd.Series([run.validation.score for own in arm.candidates for run in own.runs], value_of_run, float)
         each: Json = {"name": "each run", "mode": "markers", "marker": {"color": GREY, "opacity": 0.5}}
         each |= {"x": [label(name) for name in scores.index], "y": values(scores)}
         mean = styles.trace(row, "lines+markers", **common, y=values(scores.groupby(level=0).mean().reindex(names)))

@@ -80,14 +80,14 @@ class Problem:
         return [found[number] for number in range(len(self.segments))]
 
     def _programme(self, segment: Segment, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The variables, in units of 2/n, are a itself if flat, and else its n + 1 steps from 0 up to 2/n."""
+        """The variables, as multiples of 2/n, are a itself if flat, and else its n + 1 steps from 0 up to 2/n."""
         scores = linear_scores(weights, segment.features)
         frames, mean = len(scores), scores.mean()
-        unit = 2 / frames
+        scale = 2 / frames
         # As c follows from a, the errors at both ends make one square in a's mean score.
         aim = (segment.peak - mean + VALLEY_WEIGHT * (mean - segment.valley)) / (1 + VALLEY_WEIGHT)
-        forms = unit * np.stack([scores - mean, np.ones(frames)])
-        smoothing, increments = 2 * self.relevance_smoothing * unit**2, self.increment_penalty * unit**2
+        forms = scale * np.stack([scores - mean, np.ones(frames)])
+        smoothing, increments = 2 * self.relevance_smoothing * scale**2, self.increment_penalty * scale**2
         if segment.flat:
             links = np.append(np.full(frames - 1, smoothing), 0)
             return np.full(frames, 2 * increments), links, forms, np.array([[aim], [1]])

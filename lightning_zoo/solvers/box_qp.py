@@ -1,4 +1,4 @@
-"""Many small quadratic programmes over the unit box, solved side by side in time proportional to their size."""
+"""Many small quadratic programmes over the box from 0 to 1, solved side by side in time proportional to their size."""
 
 from dataclasses import dataclass
 

@@ -19,9 +19,9 @@ def aligned_to(shapes: np.ndarray, mean: np.ndarray) -> np.ndarray:
 def procrustes_mean(shapes: np.ndarray) -> np.ndarray:
     """The shape that all can be brought closest to, laid where they lie on average."""
     centred = shapes - shapes.mean(axis=1, keepdims=True)
-    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    scaled = centred / np.linalg.norm(centred, axis=1, keepdims=True)
     # In the plane, the iterations of generalised Procrustes analysis converge on this eigenvector.
-    mean = np.linalg.eigh(unit.T @ unit.conj()).eigenvectors[:, -1]
+    mean = np.linalg.eigh(scaled.T @ scaled.conj()).eigenvectors[:, -1]
     return aligned_to(mean[None], shapes.mean(axis=0))[0]
 
 

@@ -15,11 +15,11 @@ LEAST_PROBABILITY = 1e-100
 LOG_BOUND = 20.0
 LONGEST_CHAIN = 500
 NUMBERS_AT_ONCE = 2**25
-STARTING_RANGE = 15.0  # of a scale of six or more levels, in units of the noise
+STARTING_RANGE = 15.0  # of a scale of six or more levels, in standard deviations of the noise
 
 
 class Field(NamedTuple):
-    """The parameters. A frame's level is the number of `cuts` below its projection on `direction` plus unit noise."""
+    """A frame's level is the number of `cuts` below its projection on `direction` plus N(0, 1) noise."""
 
     direction: np.ndarray
     cuts: np.ndarray

@@ -8,6 +8,8 @@ from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from lightning_zoo.solvers.bag_regression import Bags
+
 CUTS = 31
 # Where a stump separates the bags, the best step is infinite.
 LONGEST_STEP = 2.0
@@ -36,15 +38,13 @@ def margins_of(stumps: np.ndarray, features: np.ndarray) -> np.ndarray:
     return margins
 
 
-class Booster:
+class Booster(Bags):
     """A bag's probability is the generalised mean of its instances'. Bags are rows of `features`, and may overlap."""
 
     def __init__(self, features: np.ndarray, bags: Sequence[slice]) -> None:
-        sizes = np.array([bag.stop - bag.start for bag in bags])
-        members = np.concatenate([np.arange(bag.start, bag.stop) for bag in bags])
-        self.averaging = csr_array(
-            (np.repeat(1 / sizes, sizes), members, np.append(0, sizes.cumsum())), shape=(len(bags), len(features))
-        )
+        super().__init__(bags)
+        entries = self.each(1 / self.sizes), self.members, np.append(0, self.sizes.cumsum())
+        self.averaging = csr_array(entries, shape=(len(bags), len(features)))
         # Nothing is above the last cut, which so gives the constant stump.
         shares = np.arange(1, CUTS + 1) / (CUTS + 1)
         self.cuts = np.array([np.append(np.quantile(column, shares), np.inf) for column in features.T])

@@ -91,9 +91,8 @@ def _parse(*options: Option) -> Variant:
     recipe = Recipe(options)
     if recipe.config.data.target is None and dict(options).get("data.source") == "null":
         # With neither, the synthetic faces would bring their source along.
-        return _parse(
-            *options, ("data.target", "SyntheticFaces"), ("data.target.domain", recipe.datamodule.synthetic[0])
-        )
+        domain = recipe.datamodule.synthetic[0]
+        return _parse(*options, ("data.target", "SyntheticFaces"), ("data.target.domain", domain))
     if recipe.config.out:
         raise InputError("A study chooses its runs' folders. Remove `out` from the recipe.")
     if not str(devices := recipe.config.trainer.devices).isdecimal():

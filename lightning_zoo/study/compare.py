@@ -16,7 +16,7 @@ from lightning_zoo.study.design import read_design
 from lightning_zoo.study.jobs import INDEX, RUNS, Job, Study
 from lightning_zoo.study.local import LocalRunner
 from lightning_zoo.study.passes import make_trials
-from lightning_zoo.study.schedule import Runner, Schedule
+from lightning_zoo.study.schedule import Schedule
 from lightning_zoo.study.slurm import Slurm, SlurmRunner
 from lightning_zoo.study.summary import log_leaderboard, print_leaderboard
 from lightning_zoo.training.option_names import full_names
@@ -41,9 +41,7 @@ def compare_recipes(
     arms = make_arms(design)
     with spinner("Reading labels and checking footage"):
         study = Study(design.name, out, arms, make_trials(design, arms), design.metric)
-    runner: Runner = (
-        SlurmRunner(cluster, jobs or len(study.jobs)) if cluster else LocalRunner(min(jobs or 1, len(study.jobs)))
-    )
+    runner = SlurmRunner(cluster, jobs or len(study.jobs)) if cluster else LocalRunner(min(jobs or 1, len(study.jobs)))
     preflight.check(study, here=not cluster)
     with exclusive(out, f"Another compare is at work in {out}. Wait for it, or choose another --out."):
         done = sum(job.status == "finished" for job in study.jobs)

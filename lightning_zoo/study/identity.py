@@ -32,7 +32,7 @@ def corpora(recipe: Recipe) -> list[Description]:
 def inputs_identity(recipe: Recipe, settings: dict[str, Any]) -> str:
     """Of the labels and footage, and of the files that the settings name: weights, runs and plug-ins."""
     described = corpora(recipe)
-    files = [*_named_files(settings), *_openface_files(settings, described[0])]
+    files = [*_named_files([settings["model"], settings["plugin"]]), *_openface_files(settings, described[0])]
     return digest((_content(described), [file_identity(path) for path in files]))
 
 
@@ -47,15 +47,12 @@ def file_identity(path: Path) -> str | None:
     return fingerprint([file]) if file.is_file() else None
 
 
-def _named_files(settings: dict[str, Any]) -> Iterator[Path]:
-    def texts(value: Any) -> Iterator[str]:
-        if isinstance(value, dict | list):
-            for inner in value.values() if isinstance(value, dict) else value:
-                yield from texts(inner)
-        elif isinstance(value, str):
-            yield value
-
-    return (path for path in map(Path, texts([settings["model"], settings["plugin"]])) if path.is_absolute())
+def _named_files(value: Any) -> Iterator[Path]:
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _named_files(inner)
+    elif isinstance(value, str) and Path(value).is_absolute():
+        yield Path(value)
 
 
 def _openface_files(settings: dict[str, Any], target: Description) -> Iterator[Path]:

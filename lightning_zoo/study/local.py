@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -23,15 +22,10 @@ from lightning_zoo.study import worker
 from lightning_zoo.study.jobs import Job
 
 
-@dataclass
-class _Running:
-    process: BaseProcess
-    gpus: list[str]
-
-
 class LocalRunner:
     def __init__(self, at_once: int) -> None:
-        self.at_once, self.running = at_once, dict[Job, _Running]()
+        self.at_once, self.running = at_once, dict[Job, BaseProcess]()
+        self.gpus_of: dict[Job, list[str]] = {}
         self.threads = max(1, min(torch.get_num_threads(), loky.cpu_count() // at_once))
         self.gpus = visible_gpus()
         # A server imports Lightning once, and forks each job before any thread or GPU is in use. Elsewhere than on
@@ -41,7 +35,7 @@ class LocalRunner:
 
     def start(self, job: Job) -> None:
         assert job.folder
-        busy = [gpu for running in self.running.values() for gpu in running.gpus]
+        busy = [gpu for other in self.running for gpu in self.gpus_of[other]]
         gpus = sorted(self.gpus, key=busy.count)[: job.variant.devices]
         threads = str(max(1, self.threads // job.variant.devices))
         # Inside an allocation, Lightning would otherwise wait for srun to start a job's further processes.
@@ -57,28 +51,27 @@ class LocalRunner:
             process.start()
         finally:
             sys.modules["__main__"] = script
-        self.running[job] = _Running(process, gpus)
+        self.running[job], self.gpus_of[job] = process, gpus
 
     def ended(self) -> dict[Job, str]:
         """Wait a little, and return the jobs that have ended, each with how."""
-        over = wait([running.process.sentinel for running in self.running.values()], timeout=1)
-        return {job: self._end(job) for job, own in list(self.running.items()) if own.process.sentinel in over}
+        over = wait([process.sentinel for process in self.running.values()], timeout=1)
+        return {job: self._end(job) for job, own in list(self.running.items()) if own.sentinel in over}
 
     def stop(self) -> None:
-        for job, running in list(self.running.items()):
-            running.process.kill()
+        for job, process in list(self.running.items()):
+            process.kill()
             self._end(job)
 
     def _end(self, job: Job) -> str:
-        process = self.running.pop(job).process
+        process = self.running.pop(job)
         process.join()
         assert process.pid and process.exitcode is not None
         if os.name == "posix":
             _kill_tree(process.pid)  # DDP's further ranks
-        code = process.exitcode
-        return (
-            f"It was killed by signal {-code}, perhaps for want of memory." if code < 0 else f"It exited with {code}."
-        )
+        if (code := process.exitcode) < 0:
+            return f"It was killed by signal {-code}, perhaps for want of memory."
+        return f"It exited with {code}."
 
 
 def visible_gpus() -> list[str]:

@@ -38,8 +38,8 @@ def make_trials(design: Design, arms: list[Arm]) -> list[Trial]:
             "or say --folds split."
         )
     else:
-        levels = strata(data.describe_target())
-        passes = [make_folds(levels, design.folds, split_seed or 0, repeat, val) for repeat in range(design.repeats)]
+        by_person = strata(data.describe_target())
+        passes = [make_folds(by_person, design.folds, split_seed or 0, repeat, val) for repeat in range(design.repeats)]
     first = variant.settings["seed_everything"]
     return [
         Trial(repeat, fold, seed, split)
@@ -64,11 +64,11 @@ def _require_agreement(arms: list[Arm]) -> None:
     for arm in arms:
         variant = arm.variants[0]  # a sweep changes none of these
         with naming(arm.name):
-            levels = strata(variant.recipe.datamodule.describe_target())
+            by_person = strata(variant.recipe.datamodule.describe_target())
         own: dict[str, Any] = {"what they predict": variant.recipe.model.task_type}
         own |= {f"--data.{name}": variant.settings["data"].get(name) for name in ("val", "test", "split_seed", "scale")}
         own["--seed_everything"] = variant.settings["seed_everything"]
-        own["the target's people or labels"] = levels
+        own["the target's people or labels"] = by_person
         for subject, value in own.items():
             if first.setdefault(subject, value) != value:
                 raise InputError(

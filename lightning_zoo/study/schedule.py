@@ -5,31 +5,21 @@ from collections import defaultdict
 from datetime import timedelta
 from functools import cache
 from statistics import fmean
-from typing import Protocol
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from lightning_zoo.study import worker
 from lightning_zoo.study.arms import Variant
 from lightning_zoo.study.jobs import SETTLED, Job, Study
+from lightning_zoo.study.local import LocalRunner
+from lightning_zoo.study.slurm import SlurmRunner
 from zoo_data.errors import InputError
 from zoo_data.system.files import digest
 from zoo_data.system.terminal import console
 
 
-class Runner(Protocol):
-    at_once: int
-
-    def start(self, job: Job) -> None: ...
-
-    def ended(self) -> dict[Job, str]:
-        """Wait a little, and return the jobs that have ended, each with how."""
-
-    def stop(self) -> None: ...
-
-
 class Schedule:
-    def __init__(self, study: Study, runner: Runner) -> None:
+    def __init__(self, study: Study, runner: LocalRunner | SlurmRunner) -> None:
         self.study, self.runner = study, runner
         self.started: dict[Job, float] = {}
         self.seconds: dict[Job, float] = {}

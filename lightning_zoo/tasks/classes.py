@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 
 from lightning_zoo.evaluation.class_metrics import class_scores, score_columns
 from lightning_zoo.evaluation.metrics import Scores
-from lightning_zoo.pictures.classes import plot_embeddings, plot_roc
+from lightning_zoo.pictures.plots import plot_embeddings, plot_roc
 from lightning_zoo.tasks.base import DECIMALS, Predicted, Scorer, Tables, Task, is_table
 from lightning_zoo.tasks.class_tables import Classification, by_subject, class_tables, decided, identities
 from lightning_zoo.tasks.covariates import balance, covariate_scores

@@ -11,13 +11,13 @@ import pandas as pd
 from torch import Tensor
 
 from lightning_zoo.evaluation.bag_score import bag_score
-from lightning_zoo.evaluation.metrics import Scores, scored_rows, scores_by_subject, table_scores
+from lightning_zoo.evaluation.metrics import Scores, coverage, scored_rows, scores_by_subject, table_scores
 from lightning_zoo.features.calm import LOOKS_ALONE
 from lightning_zoo.pictures.overlay import write_overlay
-from lightning_zoo.pictures.trace import plot_trace
+from lightning_zoo.pictures.plots import plot_trace
 from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.tasks.base import Predicted, Scorer, Tables, Task, require_finite
-from lightning_zoo.tasks.intensity_tables import bag_table, coverage, covered, frame_table, sequence_means
+from lightning_zoo.tasks.intensity_tables import bag_table, covered, frame_table, sequence_means
 from lightning_zoo.tasks.traces import Traces
 from lightning_zoo.tasks.unfamiliar import with_distances
 from zoo_data.corpora.order import order_key

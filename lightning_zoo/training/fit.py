@@ -11,7 +11,7 @@ from lightning import Trainer
 from lightning_zoo.models import load
 from lightning_zoo.options import Option
 from lightning_zoo.pictures.activations import write_activation_maps
-from lightning_zoo.reports import write_run_report
+from lightning_zoo.reports.files import write_run_report
 from lightning_zoo.runs.checkpoint import read_checkpoint, write_checkpoint
 from lightning_zoo.runs.files import read_versioned, write_json
 from lightning_zoo.runs.folder import RunFolder, new_folder

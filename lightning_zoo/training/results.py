@@ -10,7 +10,7 @@ from rich.table import Table
 from lightning_zoo.evaluation.measures import MEASURES
 from lightning_zoo.evaluation.metrics import Scores
 from lightning_zoo.methods.base import Method
-from lightning_zoo.reports import write_run_report
+from lightning_zoo.reports.files import write_run_report
 from lightning_zoo.runs.files import FORMAT, write_json
 from lightning_zoo.tasks.base import Task
 from zoo_data.corpus import Description

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
-from lightning_zoo.features.oval import oval
+from lightning_zoo.features.kinds import oval
 from lightning_zoo.methods.pain.eigenimage import Eigenimage
 from lightning_zoo.solvers.samples import Sample, labelled_frames, pick_by_level
 from zoo.labelled_rows import AWKWARD, planted, scores_stay_among_the_levels, solved

@@ -7,10 +7,9 @@ from torchvision.models import googlenet
 from lightning_zoo.methods.pain.wsdaor import WSDAOR
 from lightning_zoo.nn import pooling
 from lightning_zoo.nn.backbones import build_backbone, per_frame
-from lightning_zoo.nn.i3d import BLOCKS, I3D, MaxPool, Unit
-from lightning_zoo.nn.losses import domain_loss, smoothed_labels
+from lightning_zoo.nn.i3d import BLOCKS, I3D, ConvLayer, MaxPool
+from lightning_zoo.nn.losses import domain_loss, reversal_strength, reverse_gradient, smoothed_labels
 from lightning_zoo.nn.normalisation import DomainStatistics
-from lightning_zoo.nn.reversal import reversal_strength, reverse_gradient
 from lightning_zoo.training.trainer import SyncBatchNorms
 from zoo_data.errors import InputError
 
@@ -84,7 +83,7 @@ def test_padding_equals_tensorflows_explicit_zeros(size, kernel, stride):
     for length in reversed(size):
         total = max((-(-length // stride) - 1) * stride + kernel - length, 0)
         padding += [total // 2, total - total // 2]
-    padded, unit = F.pad(x, padding), Unit(2, 3, (kernel,) * 3, (stride,) * 3).eval()
+    padded, unit = F.pad(x, padding), ConvLayer(2, 3, (kernel,) * 3, (stride,) * 3).eval()
     torch.testing.assert_close(unit(x), unit.bn(unit.conv(padded)).relu())
     torch.testing.assert_close(MaxPool((kernel,) * 3, (stride,) * 3)(x), F.max_pool3d(padded, kernel, stride))
 

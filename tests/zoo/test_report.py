@@ -240,6 +240,7 @@ def test_a_sweep_ranks_what_validation_chose_and_draws_every_value(tmp_path):
     assert curve["x"] == ["16", "8"]
     assert curve["y"][0] == pytest.approx(chosen, abs=1e-4)
     assert curve["y"][1] > chosen + 0.1
+    assert "Arm Score" in words("out")  # the pickers
 
 
 def test_a_resumed_run_has_one_learning_curve(tmp_path):

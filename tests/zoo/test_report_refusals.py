@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lightning_zoo.cli.commands import report
-from lightning_zoo.reports import write_run_report
+from lightning_zoo.reports.files import write_run_report
 from zoo.made_runs import PEOPLE, class_run, edit_json, intensity_run, study
 from zoo_data.errors import InputError
 

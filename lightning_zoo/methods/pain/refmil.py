@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from lightning_zoo.features.calm import smoothed
 from lightning_zoo.features.calm_fit import stack_labelled
-from lightning_zoo.features.face import FaceProjection
 from lightning_zoo.features.frame_encoder import FrameEncoder
 from lightning_zoo.features.options import Features
+from lightning_zoo.features.projection import FaceProjection
 from lightning_zoo.methods.solved import Setting, SolvedMethod
 from lightning_zoo.registry import register
 from lightning_zoo.solvers.arrays import Arrays
