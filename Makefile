@@ -9,10 +9,16 @@ NEWEST_VENV ?= .venv/newest
 NEWEST_TESTS := tests/data/test_video*.py $(addprefix tests/zoo/test_,$(addsuffix .py,formats predict real_video))
 LOWEST_VENV ?= .venv/lowest
 
-.PHONY: fit test test-newest test-lowest lint
+QUICK_TESTS := $(addprefix tests/data/test_,$(addsuffix .py,alignment folds manifest tables)) \
+	$(addprefix tests/zoo/test_,$(addsuffix .py,metrics nn python))
+
+.PHONY: fit check test test-newest test-lowest lint
 
 fit: $(VENV)/.for-use
 	$(BIN)/lightning fit --config recipes/wsdaor.yaml
+
+check: lint
+	$(BIN)/$(PYTEST) $(QUICK_TESTS)
 
 test: $(VENV)/.for-development
 	$(BIN)/$(PYTEST) $(TESTS)

@@ -70,14 +70,3 @@ def covered(frames: pd.DataFrame) -> dict[str, float | None]:
         (frames["upper"] - frames["lower"]).mean(),
     )
     return {"count": len(frames), "covered": defined(share), "width": defined(width)}
-
-
-def coverage(frames: pd.DataFrame, scale: Scale | None) -> dict[str, Any]:
-    """People in pain turn away, so faceless frames are counted by level."""
-
-    def counts(rows: pd.DataFrame) -> dict[str, int]:
-        return {"frames": len(rows), "faceless": int((rows["face"] == 0).sum())}
-
-    labelled = frames.dropna(subset="label")
-    levels = scale.to_labels(scale.nearest_level(labelled["label"])) if scale else labelled["label"].round(1)
-    return counts(frames) | {"by_level": {f"{level:g}": counts(rows) for level, rows in labelled.groupby(levels)}}

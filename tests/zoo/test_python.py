@@ -66,7 +66,9 @@ def test_bad_keywords_are_named(call, words):
 
 
 def test_an_option_of_another_method_is_named_as_such(tmp_path):
-    assert "is an option of wsdaor, but not of mir" in refused_fit(tmp_path / "a", "--model.variance=1", recipe="recipes/mir.yaml")
+    assert "is an option of wsdaor, but not of mir" in refused_fit(
+        tmp_path / "a", "--model.variance=1", recipe="recipes/mir.yaml"
+    )
     assert "but not of dynamics" in refusal("fit", "recipes/dynamics.yaml", "--data.window", 8)
 
 
@@ -78,8 +80,12 @@ def test_a_source_that_a_method_does_not_use_is_mentioned(ward, studio, inline_j
 
 @pytest.mark.parametrize("command", ["test", "predict", "compare", "report", "export", "list"])
 def test_help_and_usage_errors_need_no_torch(command):
-    script = "import atexit, sys; from lightning_zoo.cli import main; atexit.register(lambda: print('torch' in sys.modules))"
-    done = subprocess.run([sys.executable, "-c", f"{script}; main(['{command}', '-h'])"], capture_output=True, text=True)
+    script = (
+        "import atexit, sys; from lightning_zoo.cli import main; atexit.register(lambda: print('torch' in sys.modules))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", f"{script}; main(['{command}', '-h'])"], capture_output=True, text=True
+    )
     assert done.stdout.startswith(f"usage: lightning {command}") and done.stdout.endswith("False\n")
 
 
@@ -102,7 +108,9 @@ def test_bad_frames_are_named(run, frames, fps, words):
 def test_movement_is_measured_in_what_crop_footage_gives(clinic):
     recording, settings = Manifest(clinic).describe().recordings[0], CropSettings(32)
     stored = crop_recordings((recording,), settings).crops[recording]
-    assert summarise(crop_footage(recording.footage, "cropped", settings)) == pytest.approx(summarise(stored), nan_ok=True)
+    assert summarise(crop_footage(recording.footage, "cropped", settings)) == pytest.approx(
+        summarise(stored), nan_ok=True
+    )
     crops = list(crop_footage(recording.footage, "cropped", settings))
     assert find_key_frames(crops).tolist() == find_key_frames(stored).tolist()
 

@@ -102,8 +102,12 @@ def test_the_trainer_and_the_command_give_the_same_scores(ward):
     model, data = zoo.create("mir"), BagDataModule(target=ward, size=32, window=16)
     (own := trainer(max_epochs=None)).fit(model, data)
     stored = json.loads((run / "metrics.json").read_bytes())
-    assert own.global_step == 1 and own.callback_metrics["val/macro_mae"] == pytest.approx(stored["validation"]["score"])
-    expected = {f"test/{key}/{name}": value for key in ("frames", "bags") for name, value in stored[key]["pooled"].items()}
+    assert own.global_step == 1 and own.callback_metrics["val/macro_mae"] == pytest.approx(
+        stored["validation"]["score"]
+    )
+    expected = {
+        f"test/{key}/{name}": value for key in ("frames", "bags") for name, value in stored[key]["pooled"].items()
+    }
     assert own.test(model, data, verbose=False)[0] == pytest.approx(expected, abs=1e-6)
 
 
@@ -149,11 +153,11 @@ def test_a_trained_model_does_not_train_on_with_another_split(network, ward):
 
 def test_misuse_is_named(network, ward):
     data = BagDataModule(target=ward, **SMALL)
-    with pytest.raises(zoo.InputError, match="dynamics needs zoo_data.FaceCropDataModule"):
+    with pytest.raises(zoo.InputError, match=r"dynamics needs zoo_data.FaceCropDataModule"):
         trainer().fit(zoo.create("dynamics"), data)
     with pytest.raises(zoo.InputError, match="not trained"):
         trainer().test(zoo.create("mir"), data)
-    with pytest.raises(zoo.InputError, match="Give the Trainer a zoo_data.BagDataModule"):
+    with pytest.raises(zoo.InputError, match=r"Give the Trainer a zoo_data.BagDataModule"):
         trainer().test(network, [1])
     with pytest.raises(zoo.InputError, match=r"takes crops \(clips, frames, size, size, 3\)"):
         network(torch.rand(1, 3, 16, 32, 32))
@@ -217,5 +221,7 @@ def test_two_processes_score_as_one_does(strategy, names, corpora):
 
 
 def test_the_bases_are_few_and_shallow():
-    between = [[base for base in method.__mro__[1:] if issubclass(base, Method)][:-1] for method in METHODS.all().values()]
+    between = [
+        [base for base in method.__mro__[1:] if issubclass(base, Method)][:-1] for method in METHODS.all().values()
+    ]
     assert max(map(len, between)) <= 2 and len({base for own in between for base in own}) < 8
