@@ -77,7 +77,9 @@ def checked(name: str, annotation: Any, value: Any) -> Any:
             fault["msg"].removeprefix("Input should be ").split(", unable")[0] for fault in specific or faults
         )
         # YAML reads 007 as 7, and 1:5 as 65.
-        quoting = " (put it in quotes, or YAML reads it as a number)" * any(f["type"] == "string_type" for f in faults)
+        quoting = " (put it in quotes, or YAML reads it as a number)" * (
+            isinstance(value, int | float) and any(f["type"] == "string_type" for f in faults)
+        )
         raise InputError(f"{name} cannot be {value}: it must be {' or '.join(wishes)}{quoting}.") from None
 
 

@@ -85,7 +85,7 @@ def _parse(
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind == parameter.KEYWORD_ONLY and name != PASSED_ON:
             action = "store_true" if parameter.default is False else "append" if parameter.default == () else "store"
-            flags.update(parser.add_argument(_flag(name), action=action, help=helps[name]).option_strings)
+            flags.update(parser.add_argument(_flag(name), action=action, help=helps.get(name)).option_strings)
 
     others: list[Option] = []
 

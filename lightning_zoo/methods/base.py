@@ -146,8 +146,6 @@ class Method(LightningModule, ABC):
 
     def _bind(self, record: Record, fresh: bool) -> None:
         """`fresh` is false when saved weights will follow, so pretrained ones need not be fetched."""
-        if record.task.kind != self.task_type.data_module.kind:
-            raise ValueError(f"{self.entry.name} does not predict {record.task.kind}")
         if not self.record or self.record.task != record.task:
             self.task, self.fresh = self.task_type(**vars(record.task)), fresh
             self.build()
@@ -317,6 +315,8 @@ class Method(LightningModule, ABC):
     def restored(cls, trained: Trained, **changes: Any) -> Self:
         """From plain values alone. Nothing that the file names is imported or downloaded."""
         with making_sense_of(trained.path), without_downloads():
+            if (kind := trained.record.task.kind) != cls.task_type.data_module.kind:
+                raise ValueError(f"{cls.entry.name} does not predict {kind}")
             method = cls(**checked_options(cls, trained.record.arguments | changes))
             method._bind(trained.record, fresh=False)
             method.load_state_dict(trained.weights)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import yaml
 from omegaconf.errors import OmegaConfBaseException
@@ -74,8 +74,8 @@ def _check(given: dict[str, Any], types: dict[str, Any]) -> None:
         elif corpus in types and any(name.startswith(f"{corpus}.") for name in given):
             raise InputError(f"--{corpus} {given.get(corpus)} names no reader. Choose one of: {', '.join(readers())}.")
     for name, kind in list(types.items()):
-        for group in filter(is_dataclass, (kind, *get_args(kind))):
-            types |= {f"{name}.{inner}": own.annotation for inner, own in options_of(cast(type, group)).items()}
+        for group in (own for own in (kind, *get_args(kind)) if isinstance(own, type) and is_dataclass(own)):
+            types |= {f"{name}.{inner}": own.annotation for inner, own in options_of(group).items()}
     for name, value in given.items():
         parent = name.rpartition(".")[0]
         if name in types and "${" not in str(value):

@@ -43,6 +43,7 @@ def test_run(run: Path, options: Sequence[Option], out: Path | None) -> dict[str
     data = data_module(
         **{name: given[name] for name in given.keys() & options_of(data_module).keys()}, skip_unusable=True
     )
+    data.is_own_target = own
     data.asked_labelling = {field.name: given[field.name] for field in fields(Labelling) if field.name in given}
     held_out = data.held_out(method, run, None if data.test else partial(_test_people, data, folder, own))
     corpus, target = held_out.corpus, held_out.corpus.description

@@ -131,7 +131,7 @@ def test_features_are_cached_for_their_owner_and_renewed_when_damaged(videos, pl
     raw = plug_in(lambda frames: calls.append(1) or frames.images.mean(axis=(1, 2))).raw
     rows = np.array(raw.of(videos[0]))
     assert np.array_equal(raw.of(videos[0]), rows) and len(calls) == 1
-    (file,) = own_cache.iterdir()
+    (file,) = own_cache.glob("*.features")
     assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
     content = file.read_bytes()
     for damaged in (b"", content[:-20], b"flip" + content[4:]):

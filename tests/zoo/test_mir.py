@@ -66,7 +66,7 @@ def test_two_processes_give_what_one_does(ward, tmp_path, monkeypatch):
 
 def test_overall_ratings_are_pooled_by_the_mean(ward, tmp_path):
     run = fit(tmp_path / "run", "--data.target", ward, "--data.label_means", "overall", recipe=RECIPE)
-    assert checkpoint(run)["state_dict"]["_extra_state"]["setting"]["sharpness"] == 0
+    assert checkpoint(run)["state_dict"]["_extra_state"]["setting"].startswith("sharpness 0")
 
 
 @pytest.mark.parametrize(

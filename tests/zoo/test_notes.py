@@ -20,8 +20,9 @@ def tiles_as_faces(monkeypatch):
 def test_a_second_face_is_named_also_from_the_store(run, tmp_path, tiles_as_faces):
     write_video(tmp_path / "pair.mp4", [scene((tile(1), 80, 90, 70), (tile(2), 240, 90, 50))] * 10)
     (tmp_path / "list.csv").write_text("video,subject\npair.mp4,a\n")
-    first, stored = (lightning("predict", run, "pair.mp4", "--out", out) for out in "ab")
-    prepared = lightning("prepare", "list.csv", "--out", "sheets")
+    first = lightning("predict", run, "pair.mp4", "--out", "first")
+    prepared = lightning("prepare", "list.csv", "--data.size", 32, "--out", "sheets")
+    stored = lightning("predict", run, "pair.mp4", "--out", "stored")
     assert "Cropping" not in stored.err
     for said in (first.err, stored.err, prepared.out):
         assert "pair.mp4: another face was seen" in said and "--face" in said and "face column" in said

@@ -7,7 +7,7 @@ from lightning import Trainer
 
 from lightning_zoo.solvers.svm_search import COPY, search_svm
 from zoo.clinics import fit_stills
-from zoo.studies import checkpoint, lightning, metrics, recipe_of, refusal, table
+from zoo.studies import checkpoint, lightning, metrics, recipe_of, table
 from zoo_data.batch import Batch, Clips
 
 
@@ -64,14 +64,13 @@ def test_the_vgg8_of_format_1_opens_as_vgg8_dense(coded, tmp_path):
     for name in ("best", "last"):
         saved = checkpoint(run, name)
         saved["lightning_zoo"]["format"], saved["lightning_zoo"]["arguments"]["backbone"] = 1, "vgg8"
+        saved["score"] = 0.5
         torch.save(saved, run / f"checkpoints/{name}.ckpt")
     config = (run / "config.yaml").read_text("utf-8")
     (run / "config.yaml").write_text(config.replace("vgg8_dense", "vgg8"), "utf-8")
     before = table(run / "predictions.csv")
     (run / "metrics.json").unlink()
 
-    resume = ("fit", "--config", run / "config.yaml", "--out", run)
-    assert "now called vgg8_dense" in refusal(*resume)
-    (run / "config.yaml").write_text(config, "utf-8")
-    assert lightning(*resume).status == 0
+    resumed = lightning("fit", "--config", run / "config.yaml", "--out", run)
+    assert resumed.status == 0, resumed.err
     assert table(run / "predictions.csv").equals(before)

@@ -69,7 +69,7 @@ def forged(run, changes):
     theirs, saved = shutil.copytree(run, Path("theirs"), ignore=shutil.ignore_patterns("*.html")), checkpoint(run)
     for place, value in changes.items():
         *parents, name = place.split(".")
-        inner = saved if place.startswith(("score", "state_dict")) else saved["lightning_zoo"]
+        inner = saved if place.startswith("state_dict") else saved["lightning_zoo"]
         for parent in parents:
             inner = inner[parent]
         inner[name] = value
@@ -95,12 +95,12 @@ def trap(tmp_path, monkeypatch):
         ("method", ["wsdaor"], "its method is not valid"),
         ("arguments", None, "its arguments is not valid"),
         ("arguments._instantiator", "trap.make", "_instantiator"),
-        ("arguments.backbone", {"class_path": "trap.Backbone"}, "its backbone is not valid"),
+        ("arguments.backbone", {"class_path": "trap.Backbone"}, "backbone cannot be"),
         ("arguments.backbone", "local-dir:theirs", "local-dir:theirs is unknown"),
-        ("arguments.pooling", "trap.pool", "its pooling is not valid"),
-        ("arguments.hidden", -1, "its hidden is not valid"),
+        ("arguments.pooling", "trap.pool", "pooling cannot be trap.pool"),
+        ("arguments.hidden", -1, "hidden cannot be -1"),
         ("arguments.hidden", 7, "size mismatch"),
-        ("task.kind", "gaze", "'gaze'"),
+        ("task.kind", "gaze", "its task is not valid"),
         ("task.crop.detector", "trap", "its crop is not valid"),
         ("task.crop.size", 10**6, "its crop is not valid"),
         ("task.fps", 0, "its fps is not valid"),
@@ -109,7 +109,7 @@ def trap(tmp_path, monkeypatch):
         ("task.labelling.label_map", [1], "its labelling is not valid"),
         ("baseline", {}, "its baseline is not valid"),
         ("trained_on", {"w0": 3}, "its trained_on is not valid"),
-        ("score", "high", "'high'"),
+        ("validation.score", "high", "its validation is not valid"),
         ("state_dict", None, "is damaged"),
     ],
 )

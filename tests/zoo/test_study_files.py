@@ -114,5 +114,5 @@ def test_the_overlay_gives_the_papers_size_and_data(overlay, tmp_path):
 
 def test_with_no_target_the_synthetic_source_comes_along_unless_an_arm_declines_it():
     design = design_of("recipes/studies/wsdaor_biovid.yaml")
-    sources = {arm.name: arm.variants[0].recipe.datamodule.source for arm in make_arms(design)}
+    sources = {arm.name: arm.variants[0].recipe.datamodule.default_source for arm in make_arms(design)}
     assert sources["WSDA-OR"].domain == "source" and sources["weak fine-tuning"] is None

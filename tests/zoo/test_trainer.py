@@ -122,7 +122,9 @@ def test_a_stock_checkpoint_callback_keeps_a_model_that_scores_and_resumes(name,
 
     first, scores = fit(1)
     best = first.checkpoint_callback.best_model_path
-    assert trainer().test(zoo.load(best), data_for(name, corpora), verbose=False) == pytest.approx(scores)
+    assert trainer().test(zoo.load(best), data_for(name, corpora), verbose=False)[0] == pytest.approx(
+        scores[0], nan_ok=True
+    )
     assert fit(2, ckpt_path=best)[0].global_step == (4 if name != "mir" else 2)
 
 

@@ -249,7 +249,7 @@ class BagDataModule(PeopleDataModule[Video]):
         return reader.describe()
 
     def _held_out(self, spec: IntensitySpec, corpus: SplitCorpus, labelling: Labelling) -> HeldOut[Video]:
-        as_in_training = corpus.name == spec.target and labelling == spec.labelling and not self.asked_scale
+        as_in_training = self.is_own_target and labelling == spec.labelling and not self.asked_scale
         reason = (
             None
             if as_in_training

@@ -83,6 +83,7 @@ class PeopleDataModule(LightningDataModule, ABC, Generic[Item]):
     kind: ClassVar[Kind]
     synthetic: ClassVar[tuple[Any, Any]]  # the domains of SyntheticFaces that are the default target and source
     stratified: ClassVar[bool] = False
+    is_own_target = False  # it is the very one that the tested model was trained on
     # After `plan`:
     needs: Needs
     corpus: SplitCorpus

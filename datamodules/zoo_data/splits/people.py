@@ -65,9 +65,10 @@ def require_apart(
 
 def seen_in(recordings: list[Recording], signatures: Signatures, seen: People) -> dict[Recording, str]:
     """Those whose bytes or content are in `seen`, each with the name that it had there."""
+    texts = [text for footage in seen.values() for text in footage]  # with repeats, by which a filler row is known
     owners = {text: name for name, footage in seen.items() for text in footage}
     found = {own: owners[text] for own in recordings for text in _identities(own) if text in owners}
-    signed, texts = [recording for recording in recordings if recording in signatures], list(owners)
+    signed = [recording for recording in recordings if recording in signatures]
     copies = find_copies([signatures[recording] for recording in signed], texts)
     return {signed[our]: owners[texts[their]] for our, their in copies} | found
 

@@ -27,7 +27,8 @@ def write_lossless(frames: Iterable[np.ndarray], fps: float, folder: Path) -> Pa
                     f"Frame {number} is {frame.dtype} {frame.shape}. Give RGB uint8 (height, width, 3), of one size."
                 )
             if not number:
-                stream.pix_fmt, (stream.codec_context.height, stream.codec_context.width) = "rgb24", frame.shape[:2]
+                encoder = stream.codec_context
+                encoder.pix_fmt, (encoder.height, encoder.width) = "rgb24", frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24")))
         container.mux(stream.encode())
     return path
