@@ -106,7 +106,7 @@ def test_a_manifest_may_give_the_key_frames(frames, seen, own_clinic):
         ({"key_frames": "1 2 3 4 999"}, (), "key frame 999"),
         ({}, ("--data.covariates", "height"), "no column 'height'"),
         ({}, ("--data.frames", "neutral"), "never differs"),
-        ({}, ("--data.window", 8), "no option --data.window"),
+        ({}, ("--data.window", 8), "but not of face_svm"),
     ],
 )
 def test_what_a_classifier_refuses(change, options, words, own_clinic, tmp_path):

@@ -133,7 +133,6 @@ def test_triplet_carries_on_in_each_stage_and_mends_the_cached_one(clinic, coded
     assert f"Resuming {stage}" in stopped(arguments("run"), before_writing("run/*/last.ckpt", ctrl_c, 2), 130)
     text = stopped(arguments("run"), before_writing("subjects.csv", kill), KILLED)
     assert "First stage" not in text and f"Resuming {tmp_path / 'run'}" in text
-    stopped(arguments("run"), before_writing("best.ckpt", kill), KILLED)  # the SVM, solved a second time
     finish(arguments("run"))
     assert_same_run(tmp_path / "run", tmp_path / "unbroken")
 

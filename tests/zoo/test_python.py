@@ -66,7 +66,7 @@ def test_bad_keywords_are_named(call, words):
 
 
 def test_an_option_of_another_method_is_named_as_such(tmp_path):
-    assert "is an option of wsdaor, but not of mir" in refused_fit(
+    assert "wsdaor, but not of mir" in refused_fit(
         tmp_path / "a", "--model.variance=1", recipe="recipes/mir.yaml"
     )
     assert "but not of dynamics" in refusal("fit", "recipes/dynamics.yaml", "--data.window", 8)

@@ -250,11 +250,8 @@ class BagDataModule(PeopleDataModule[Video]):
 
     def _held_out(self, spec: IntensitySpec, corpus: SplitCorpus, labelling: Labelling) -> HeldOut[Video]:
         as_in_training = self.is_own_target and labelling == spec.labelling and not self.asked_scale
-        reason = (
-            None
-            if as_in_training
-            else why_another_scale(corpus.description, self.asked_scale, spec.scale, spec.measures)
-        )
+        tested = replace(corpus.description, recordings=tuple(corpus.recordings("test")))
+        reason = None if as_in_training else why_another_scale(tested, self.asked_scale, spec.scale, spec.measures)
         if reason:
             console().print(
                 f"Only correlations are reported. The run's scale is {spec.scale}, but for {corpus.name}, {reason}."
