@@ -207,7 +207,7 @@ def _heights(shape: np.ndarray) -> np.ndarray:
     return np.concatenate([points.clip(0).repeat(2), rows.repeat(cells[0].size)])
 
 
-def _centred(values: np.ndarray) -> np.ndarray:
+def _centred(values: np.ndarray | pd.DataFrame) -> np.ndarray | pd.DataFrame:
     return values - values.mean(axis=0)
 
 

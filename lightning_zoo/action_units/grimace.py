@@ -30,7 +30,7 @@ def pspi(units: Mapping[str, np.ndarray]) -> np.ndarray:
 
 
 def grimace(units: Mapping[str, np.ndarray], fps: float) -> np.ndarray:
-    """From 0 to 15, for an unbroken stretch of frames: PSPI without closed eyes, smiles and what is as brief as a blink."""
+    """From 0 to 15, for frames with no gap: PSPI without closed eyes, smiles and what is as brief as a blink."""
     level = (_pain_actions(units) - SMILE_DISCOUNT * units["AU12"]).clip(0)
     return median_filter(level, 2 * round(BLINK_SECONDS * fps) + 1, mode="mirror")
 
