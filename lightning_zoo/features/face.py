@@ -47,7 +47,7 @@ class FaceProjection(Encoder):
         return [np.hstack(rows) for rows in zip(*parts, strict=True)]
 
     def _kinds_for(self, videos: Sequence[Video]) -> list[str]:
-        landmarks = np.mean([self.options.needs_landmarks(video.crops) for video in videos]) >= 0.5
+        landmarks = self.options.most_need_landmarks([video.crops for video in videos])
         return ["hog", *["mesh"] * int(landmarks), *["flow"] * self.flow]
 
 

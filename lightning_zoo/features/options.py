@@ -1,5 +1,6 @@
 """The choice of what describes a frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,9 @@ class Features:
 
     def needs_landmarks(self, crops: Crops) -> bool:
         return self.kind == "mesh" or (self.kind == "face" and bool(crops.origin and crops.origin.detected))
+
+    def most_need_landmarks(self, training: Sequence[Crops]) -> bool:
+        return 2 * sum(map(self.needs_landmarks, training)) >= len(training)
 
     def fetch_weights(self, size: int) -> None:
         if self.kind == "embedding":

@@ -20,11 +20,13 @@ class Classification:
         scores: (stills, scored classes), as log-odds against all other classes.
         embedding: (dimensions,), for the PCA.
         drivers: Each measure's value, and its part of each scored class's score.
+        units: Of those values.
     """
 
     scores: np.ndarray
     embedding: np.ndarray
     drivers: Mapping[str, tuple[float, np.ndarray]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
 
 def identities(recordings: Sequence[Stills]) -> pd.DataFrame:
@@ -83,4 +85,4 @@ def _drivers(
     ]
     table = pd.DataFrame(parts, columns=["subject", "task", "measure", "value", "contribution"])
     fused = table.groupby(["subject", "task", "measure"], sort=False).agg({"value": "mean", "contribution": "sum"})
-    return fused.reset_index().round(DECIMALS)
+    return fused.reset_index().round(DECIMALS).assign(unit=lambda own: own["measure"].map(found[0].units))

@@ -10,8 +10,7 @@ from zoo_data.errors import InputError, VideoError
 from zoo_data.key_frames import find_key_frames
 from zoo_data.labels.spec import ClassSpec, KeyFrames
 from zoo_data.labels.videos import Video
-from zoo_data.movement import TICKS_PER_SECOND, follow
-from zoo_data.movement.trace import LONGEST_UNSEEN_SECONDS
+from zoo_data.movement.trace import LONGEST_UNSEEN_SECONDS, SHORTEST_SECONDS, is_long_enough
 from zoo_data.store.crops import Crops
 from zoo_data.system.terminal import progress_bar
 from zoo_data.video.timeline import Timeline, frame_rate
@@ -27,7 +26,6 @@ KEY_FRAMES: dict[KeyFrames, list[int]] = {
     "NOnAOffN": [0, 1, 2, 3, 4],
 }
 NO_FRAMES = np.empty((0, 1), int)
-SHORTEST_SECONDS = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +99,7 @@ def _moving(recording: Recording, crops: Crops, posed_tasks: list[str]) -> Recor
             f"{recording.name} has {rate:.2g} frames a second, and measuring movement takes at least "
             f"{1 / LONGEST_UNSEEN_SECONDS:g}. Use the video as it was filmed."
         )
-    if follow(crops).seen.sum() < SHORTEST_SECONDS * TICKS_PER_SECOND:
+    if not is_long_enough(crops.times[crops.has_face]):
         raise VideoError(
             f"{recording.name} shows a face for under {SHORTEST_SECONDS} s, too briefly to measure movement."
         )
