@@ -1,4 +1,4 @@
-# Hypomimia from the amplitude and speed of each posed expression, and from blinking.
+# Hypomimia from how far and how fast the face moves, in posed expressions or free speech, and from blinking.
 model:
   class_path: dynamics
 data:

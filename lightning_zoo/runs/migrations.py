@@ -23,6 +23,8 @@ def from_format_1(checkpoint: dict[str, Any]) -> None:
     state = weights["_extra_state"] = {"solution": {}, "setting": ""} | weights.get("_extra_state", {})
     if isinstance(state["setting"], dict):
         state["setting"] = ", ".join(f"{name} {value}" for name, value in state["setting"].items())
+    if record["method"] == "dynamics":
+        state["setting"] = "optical flow"
     if record["method"] in ("dynamics", "face_svm"):
         weights["placeholder"] = torch.zeros(())
     # Methods without gradients had two other ways to find the calm face. Their scorers serve the present one.

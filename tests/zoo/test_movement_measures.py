@@ -1,9 +1,17 @@
 import math
+from pathlib import Path
 
+import cv2
 import pytest
 
+import lightning_zoo
+from data.clips import texture, write_video
 from lightning_zoo.features.dynamics import MEASURES, summarise
 from posed_faces import acted, stored
+from zoo.clinics import fit_stills
+from zoo.studies import lightning, metrics, refusal, table
+from zoo_data.movement import measures
+from zoo_data.video import read_frames
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +71,40 @@ def test_what_a_video_does_not_show_is_nan(smile):
     assert unmeasured(smile[:30]) == {"offset_speed"}
     assert unmeasured(smile[:1] * 20) == {"onset_speed", "offset_speed"}
     assert unmeasured(smile[:5]) == unmeasured([None] * 30) == set(MEASURES)
+
+
+@pytest.fixture
+def speech(real_data, landmarker_weights, tmp_path):
+    """Eight real speakers with no task, in made-up classes."""
+    rows = table(real_data / "speakers/manifest.csv").drop_duplicates("subject")[:8]
+    rows = rows.assign(video=[real_data / "speakers" / name for name in rows["video"]], label=[0, 1] * 4)
+    rows.assign(split=["train"] * 4 + ["val"] * 2 + ["test"] * 2).to_csv(tmp_path / "speech.csv", index=False)
+    return tmp_path / "speech.csv"
+
+
+def test_filmed_speech_is_measured_by_landmarks_in_plain_units(speech, tmp_path):
+    prepared = lightning("prepare", "--config", "recipes/dynamics.yaml", "--data.target", speech, "--out", "sheets")
+    assert "Finding landmarks" in prepared.err
+    run = fit_stills(tmp_path / "run", "--data.target", speech)
+    drivers = table(run / "drivers.csv").query("subject == 'grid_p07'").set_index("measure")
+    assert drivers["unit"].dropna().to_dict() == {name: own.unit for name, own in measures.MEASURES.items()}
+    assert drivers["value"]["blinks_per_minute"] == 0 and 2 < drivers["value"]["mouth_excursion"] < 20
+
+    video, score = table(run / "predictions.csv").set_index("subject").loc["grid_p07", ["video", "score"]]
+    assert drivers["contribution"].sum() == pytest.approx(score, abs=1e-3)
+    assert lightning_zoo.predict(run, video, unfamiliar="score")["score"].item() == pytest.approx(score, abs=1e-4)
+    frames = (cv2.cvtColor(frame.image, cv2.COLOR_BGR2RGB) for frame in read_frames(Path(video)))
+    rows = lightning_zoo.load(run).predict_frames(frames, 25, unfamiliar="score")
+    assert rows["score"].item() == pytest.approx(score, abs=0.05)
+
+    write_video(tmp_path / "noise.mp4", [texture(0)] * 30)
+    options = ("--face=cropped", "--unfamiliar=score", "--out=out")
+    assert "too little of a face in noise.mp4" in refusal("predict", run, "noise.mp4", *options)
+
+
+def test_flow_needs_no_landmarker(speech, clinic, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIGHTNING_ZOO_LANDMARKER", "gone")
+    for name, options in {"cropped": [clinic], "asked": [speech, "--model.landmarks=false"]}.items():
+        run = fit_stills(tmp_path / name, "--data.target", *options)
+        assert "by optical flow" in metrics(run)["variant"]
+        assert set(table(run / "drivers.csv")["measure"]) == {*MEASURES, "intercept"}

@@ -25,6 +25,7 @@ from zoo_data.system.files import replacing
 SETTING, FILE = "LIGHTNING_ZOO_LANDMARKER", "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{FILE}"
 SHA256, BYTES = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff", 3_758_596
+WITHOUT = "--model.backbone hog for a network, --model.landmarks false for dynamics, or another --model.features.kind."
 POINTS, PIXELS = 478, 256
 OUTER_EYE_CORNERS = 33, 263
 SQUARE_SPAN = 1.5  # in lengths of the face, as the network was trained
@@ -38,7 +39,7 @@ class Landmarker:
         if find_spec("ai_edge_litert") is None:
             raise InputError(
                 "Landmarks need the package ai-edge-litert, which is not made for every kind of computer. Install it, "
-                "or do without: --model.backbone hog for a network, or another --model.features.kind."
+                f"or do without: {WITHOUT}"
             )
         from ai_edge_litert.interpreter import Interpreter
 
@@ -98,7 +99,7 @@ def read_model() -> bytes:
     path = cache_folder("models") / FILE
     if path.is_file() and _is_model(model := path.read_bytes()):
         return model
-    remedy += ", or do without landmarks: --model.backbone hog for a network, or another --model.features.kind."
+    remedy += f", or do without landmarks: {WITHOUT}"
     try:
         with urllib.request.urlopen(URL, timeout=10) as response:
             model = response.read(BYTES + 1)

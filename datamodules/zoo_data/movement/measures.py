@@ -40,7 +40,7 @@ UPPER_LID, LOWER_LID, UPPER_LIP, LOWER_LIP = [160, 159, 158], [144, 145, 153], [
 REGIONS = ("mouth", "brow", "lid", "lip")
 LIDS, LIPS = REGIONS.index("lid"), REGIONS.index("lip")
 CHUNK = 1024
-SMOOTHING = 1.5  # ticks: it takes out what 15 frames a second could not show
+SMOOTHING = 2.5  # ticks: it takes out the landmarks' jitter, and what 15 frames a second could not show
 # A blink narrows the eye by a share of its opening, so narrow eyes count alike. The margin quiets eyes that are shut.
 BLINK_DEPTH, LID_MARGIN = 0.2, 5
 SMALLEST_MOVEMENT = 0.5  # less is the landmarks' own noise, which has no time to peak

@@ -59,7 +59,7 @@ class Dynamics(Classifier):
         return {name: own.unit for name, own in MEASURES.items()} if self.setting == LANDMARKS else FLOW_UNITS
 
     def describe(self) -> str:
-        return f"{len(self.units)} measures of movement, {super().describe()}, C {self.c:g}"
+        return f"{len(self.units)} measures of movement by {self.setting}, {super().describe()}, C {self.c:g}"
 
     def solve(self, data: FaceCropDataModule) -> None:
         training = [own.crops for own in data.train_set if own.crops]
