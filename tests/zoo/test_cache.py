@@ -2,11 +2,14 @@
 
 import os
 import shutil
+from functools import partial
 
+import numpy as np
 import pytest
 
 from zoo.processes import Command, before_writing, kill, needs_linux
 from zoo.studies import fit, fit_arguments, lightning
+from zoo_data.system.cache import cached_array, keeping_nothing
 
 
 @pytest.fixture
@@ -52,3 +55,9 @@ def test_a_cache_that_is_deleted_in_use_is_named(ward, cache, tmp_path, pattern)
     ending = Command(*arguments, setup=before_writing(pattern, delete_cache, 3), LOKY_MAX_CPU_COUNT="1").wait()
     assert ending.status == 1 and f"The cache, {cache}, was deleted" in ending.text, ending.text
     fit(tmp_path / "run", "--data.target", ward)
+
+
+def test_temporary_entries_of_two_folders_stay_apart():
+    with keeping_nothing():
+        found = [cached_array(folder, "same key", partial(np.array, folder)) for folder in ("movement", "signatures")]
+    assert found == ["movement", "signatures"]

@@ -39,7 +39,10 @@ def cache_folder(name: str) -> Path:
 def cache_path(folder: str, name: str) -> Path:
     """Where an entry is, or is to be written."""
     path, scratch = cache_folder(folder) / name, _SCRATCH.get()
-    return scratch / name if scratch and not path.exists() else path
+    if not scratch or path.exists():
+        return path
+    (scratch / folder).mkdir(exist_ok=True)  # two folders may hold the same name
+    return scratch / folder / name
 
 
 def is_lost_from_cache(error: BaseException) -> bool:
