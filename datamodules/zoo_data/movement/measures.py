@@ -74,7 +74,7 @@ def _places(shapes: np.ndarray) -> np.ndarray:
     """(frames, both sides of each region in turn, x and y), in percent of the distance between the eyes."""
 
     def at(points: list[int]) -> np.ndarray:
-        return shapes[:, [points, TWINS[points]], :2].mean(2, np.float32)
+        return shapes[:, np.array([points, TWINS[points]]), :2].mean(2, np.float32)
 
     eyes, upright = at(EYE_CORNERS), np.array([0, 1], np.float32)
     lids, lips = (at(LOWER_LID) - at(UPPER_LID)) * upright, (at(LOWER_LIP) - at(UPPER_LIP)) * upright
