@@ -10,7 +10,7 @@ from zoo_data.errors import InputError
 
 if TYPE_CHECKING:
     from lightning_zoo.checks import check_method
-    from lightning_zoo.cli.commands import compare, export, fit, list_methods, predict, prepare, report, test
+    from lightning_zoo.cli.commands import compare, export, fit, list_methods, measure, predict, prepare, report, test
     from lightning_zoo.evaluation.torch_metrics import ICC
     from lightning_zoo.models import create, load
     from lightning_zoo.plugins import load_plugins
@@ -30,6 +30,7 @@ __all__ = [
     "list_methods",
     "load",
     "load_plugins",
+    "measure",
     "predict",
     "prepare",
     "register",

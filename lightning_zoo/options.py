@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from jsonargparse._parameter_resolvers import get_signature_parameters
-from pydantic import ConfigDict, PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
 from zoo_data.corpus import Corpus
 from zoo_data.errors import InputError
-from zoo_data.system.options import as_list
+from zoo_data.system.options import as_list, checked
 
 # An option without its dashes, and its value as it would be typed.
 Option = tuple[str, str]
@@ -56,31 +55,6 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise InputError(f"A recipe cannot hold a {type(value).__name__}. Give its name and options, or use a Trainer.")
-
-
-def checked(name: str, annotation: Any, value: Any) -> Any:
-    """The value as its type. Nothing that it names is imported, so it may be anyone's. Unknown types pass."""
-    try:
-        # In a tuple, since a dataclass by itself takes no settings.
-        adapter = TypeAdapter(tuple[annotation], config=ConfigDict(extra="forbid"))
-    except PydanticSchemaGenerationError:
-        return value
-    try:
-        return adapter.validate_python((value,))[0]
-    except ValidationError as error:
-        faults = error.errors()
-        # Of a union's members, those that the value did not even resemble say the least.
-        specific = [
-            fault for fault in faults if not fault["type"].endswith(("_type", "_parsing", "_str", "instance_of"))
-        ]
-        wishes = dict.fromkeys(
-            fault["msg"].removeprefix("Input should be ").split(", unable")[0] for fault in specific or faults
-        )
-        # YAML reads 007 as 7, and 1:5 as 65.
-        quoting = " (put it in quotes, or YAML reads it as a number)" * (
-            isinstance(value, int | float) and any(f["type"] == "string_type" for f in faults)
-        )
-        raise InputError(f"{name} cannot be {value}: it must be {' or '.join(wishes)}{quoting}.") from None
 
 
 def checked_options(owner: type, given: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

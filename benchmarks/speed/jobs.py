@@ -30,6 +30,9 @@ JOBS = {
     "delivery": Job("delivering an augmented bag, on one core", 8, FILES, "training:delivery", CORPUS),
     "crops": Job("video to crops, per 640x360 frame", 15, "faces:mtcnn", "faces:tracked", "faces:prepare", True),
     "crops-hd": Job("the same at 1920x1080", 15, "faces:mtcnn_hd", "faces:tracked_hd", "faces:prepare_hd", True),
+    "measure": Job(
+        "`measure`, per 640x360 frame", 1.3, "measuring:bare_network", "measuring:measure", "faces:prepare", True
+    ),
     "predict": Job(
         "`predict` with `refmil`, per frame",
         10,

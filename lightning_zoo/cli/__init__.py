@@ -9,6 +9,7 @@ from importlib import import_module
 from lightning_zoo.errors import exit_status
 
 COMMANDS = {
+    "measure": "measure any face video, with no labels and no training",
     "fit": "train a recipe, then score the test people",
     "test": "score a trained run, also on another corpus",
     "predict": "score new videos",
@@ -26,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         usage="lightning COMMAND [--help] ...",
         description="Read pain and hypomimia from face video.\n\ncommands:\n"
         + "\n".join(f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()),
-        epilog="Start with: lightning fit --config recipes/wsdaor.yaml",
+        epilog="Start with: lightning measure VIDEO --out DIR, or lightning fit --config recipes/wsdaor.yaml",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)

@@ -9,9 +9,9 @@ from typing import Any, NoReturn, TypeVar
 
 import docstring_parser
 
-from lightning_zoo.options import Option, as_options, checked, no_such_option
+from lightning_zoo.options import Option, as_options, no_such_option
 from zoo_data.errors import InputError
-from zoo_data.system.options import as_list
+from zoo_data.system.options import as_list, checked
 
 T = TypeVar("T")
 PASSED_ON = "options"  # a parameter of this name gets all options that the function does not have itself

@@ -51,7 +51,7 @@ def test(run: Path, *, out: Path | None = None, plugin: Plugins = (), options: S
     return test_run(run, options, out)
 
 
-@command("lightning predict RUN VIDEO...|MANIFEST --out DIR [options]", terminal_needs="out")
+@command("lightning predict RUN VIDEO...|FOLDER|MANIFEST --out DIR [options]", terminal_needs="out")
 def predict(
     run: Path,
     *videos: str | Path,
@@ -85,6 +85,34 @@ def predict(
 
     load_plugins(*as_list(plugin))
     return predict_files(load(run), videos, out, face, fps, overlay, reference, unfamiliar == "score")
+
+
+@command("lightning measure VIDEO...|FOLDER|MANIFEST --out DIR [options]", terminal_needs="out")
+def measure(
+    *videos: str | Path,
+    out: Path | None = None,
+    face: str | None = None,
+    fps: Annotated[FiniteFloat, Field(gt=0)] | None = None,
+    overlay: bool = False,
+    reference: Path | None = None,
+) -> "pd.DataFrame":
+    """Measure head pose, action units, grimace, blinks and movement, with no labels and no training.
+
+    Args:
+        out: The folder for each video's CSV, summary.csv, episodes.csv and report.html.
+        face: Whom to follow: largest (the default), left, right, X,Y@TIME or cropped. It overrules a manifest.
+        fps: The rate of folders of frames (25).
+        overlay: Also write each video with its grimace and the parts of the face that moved.
+        reference: A video, folder of frames or image in which the same person is calm throughout.
+
+    Returns:
+        The rows of all the videos' CSV files, with a `video` column in front.
+    """
+    if not videos or (overlay and not out):
+        raise InputError("Name at least one video, and --out for an overlay.")
+    from lightning_zoo.measuring.measure import measure_files
+
+    return measure_files(videos, out, face, fps, overlay, reference)
 
 
 @command("lightning compare RECIPE...|--config STUDY --out DIR [options] [options of fit]")

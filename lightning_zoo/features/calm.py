@@ -57,6 +57,11 @@ class Calm:
         return [np.abs(own - level) <= distance for own in self.levels], level
 
 
+def basis(compared_with: str) -> str:
+    """As part of a sentence."""
+    return f"by {compared_with}" if compared_with == LOOKS_ALONE else f"compared with {compared_with}"
+
+
 def smoothed(rows: np.ndarray, fps: float) -> np.ndarray:
     return gaussian_filter1d(rows, max(SMOOTHED_SECONDS * fps, LEAST_SMOOTHING), axis=0)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lightning_zoo.features.action_units.model import UNITS, frame_scores, shipped_model
 from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, standardised
 from lightning_zoo.features.embedding import embedder
 from lightning_zoo.features.raw import Frames, mesh_shapes, openface_file
@@ -57,6 +58,18 @@ def face(frames: Frames) -> np.ndarray:
     return np.hstack([hog(frames).reshape(len(frames.numbers), -1), mesh(frames)])
 
 
+@register_features("action_units")
+def action_units(frames: Frames) -> np.ndarray:
+    """Before any calm face is taken off, which is the method's own business."""
+    crops = frames.video.crops
+    return _units(crops)[np.cumsum(crops.has_face)[frames.numbers] - 1]
+
+
+@lru_cache(maxsize=1)
+def _units(crops: Crops) -> np.ndarray:
+    return frame_scores(crops, np.flatnonzero(crops.has_face), shipped_model()["weights"][:, : len(UNITS)])
+
+
 @register_features("flow")
 def flow(frames: Frames) -> np.ndarray:
     crops = frames.video.crops
@@ -96,9 +109,9 @@ def upright_shapes(points: np.ndarray) -> np.ndarray:
 @register_features("openface")
 def openface(frames: Frames) -> np.ndarray:
     file = openface_file(frames.video, frames.options.folder)
-    return _action_units(frames.video, file, fingerprint([file]))[frames.numbers]
+    return _openface_units(frames.video, file, fingerprint([file]))[frames.numbers]
 
 
 @lru_cache(maxsize=1)
-def _action_units(video: Video, file: Path, content: str) -> np.ndarray:
+def _openface_units(video: Video, file: Path, content: str) -> np.ndarray:
     return align(read_openface(file), video.times, video.name)

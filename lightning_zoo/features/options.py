@@ -1,5 +1,6 @@
 """The choice of what describes a frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,8 @@ class Features:
     """What describes a frame.
 
     Args:
-        kind: hog (gradient histograms), mesh (dense landmarks), face (both), pixels, oval, embedding, landmarks,
-            openface, or the name of a plug-in's.
+        kind: hog (gradient histograms), mesh (dense landmarks), face (both), action_units, pixels, oval, embedding,
+            landmarks, openface, or the name of a plug-in's.
         components: Principal components to keep. 0 keeps the features as they are, and all of them in memory.
         reference: A row holds the change from the person's calm face, followed by the features themselves.
         backbone: For an embedding, a timm model or a plug-in's backbone.
@@ -36,7 +37,12 @@ class Features:
             self.folder = str(Path(self.folder).expanduser().absolute())
 
     def needs_landmarks(self, crops: Crops) -> bool:
-        return self.kind == "mesh" or (self.kind == "face" and bool(crops.origin and crops.origin.detected))
+        return self.kind in ("mesh", "action_units") or (
+            self.kind == "face" and bool(crops.origin and crops.origin.detected)
+        )
+
+    def most_need_landmarks(self, training: Sequence[Crops]) -> bool:
+        return 2 * sum(map(self.needs_landmarks, training)) >= len(training)
 
     def fetch_weights(self, size: int) -> None:
         if self.kind == "embedding":

@@ -11,7 +11,7 @@ from lightning_zoo.features.encoder import Encoder
 from lightning_zoo.features.options import Features
 from lightning_zoo.features.raw import RawFeatures, chunks, openface_file
 from lightning_zoo.solvers.arrays import Arrays, section, with_prefix
-from zoo_data.errors import InputError
+from zoo_data.errors import InputError, NothingMeasured
 from zoo_data.faces.mesh import TWINS
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.labels.videos import Video
@@ -94,7 +94,9 @@ class Projection(Encoder):
         if not known.any() and self.optional:
             return np.zeros_like(rows)
         if not known.any():
-            raise InputError(f"No frame of {video.name} has {self.name} features. Mend them, or leave it out.")
+            raise NothingMeasured(
+                f"No frame of {video.name} has {self.name} features. Mend them, or leave it out.", video.crops
+            )
         if not known.all():
             for column in rows.T:
                 column[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), column[known])
@@ -160,7 +162,7 @@ class FaceProjection(Encoder):
         return [np.hstack(rows) for rows in zip(*parts, strict=True)]
 
     def _kinds_for(self, videos: Sequence[Video]) -> list[str]:
-        landmarks = np.mean([self.options.needs_landmarks(video.crops) for video in videos]) >= 0.5
+        landmarks = self.options.most_need_landmarks([video.crops for video in videos])
         return ["hog", *["mesh"] * int(landmarks), *["flow"] * self.flow]
 
 

@@ -32,8 +32,8 @@ class AdversarialMIL(GradientMethod):
     Args:
         pooling: How a bag's frames become one output.
         adapt: With a source, train the backbone to hide from the domain head which domain a frame is from.
-        backbone: face (landmarks and texture, measured from the person's calm face), mesh or hog (either alone), the
-            paper's i3d, or a timm model, which sees each frame alone.
+        backbone: face (landmarks and texture, measured from the person's calm face), mesh or hog (either alone),
+            action_units, the paper's i3d, or a timm model, which sees each frame alone.
         weights: pretrained, random or a file. A pretrained I3D is an inflated GoogLeNet, and its file may hold a
             GoogLeNet or a Kinetics I3D. By default a timm model is pretrained and the I3D random.
         i3d_width: Share of the published I3D's channels.

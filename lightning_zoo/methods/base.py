@@ -36,7 +36,10 @@ from zoo_data.modules.base import PeopleDataModule
 from zoo_data.splits.people import People, merged
 from zoo_data.store.crops import Crops
 from zoo_data.system.cache import keeping_nothing
+from zoo_data.system.options import checked
 from zoo_data.video.lossless import write_lossless
+
+UNTRAINED = "This {} model is not trained. Fit it first, or name a checkpoint."
 
 
 class Method(LightningModule, ABC):
@@ -118,14 +121,12 @@ class Method(LightningModule, ABC):
     # Getting ready
 
     def setup(self, stage: str) -> None:
-        if not isinstance(data := getattr(self.trainer, "datamodule", None), PeopleDataModule):
+        if not isinstance(getattr(self.trainer, "datamodule", None), PeopleDataModule):
             raise InputError(
                 f"Give the Trainer a zoo_data.{self.task_type.data_module.__name__}. Loaders alone do not say who is "
                 "in them, so leaks could not be told."
             )
-        if stage in ("fit", "validate"):
-            self.prepare(data, self.trainer)
-            self.train(stage == "fit" or self.training)
+        self.train(stage == "fit" or self.training)
 
     def prepare(self, data: PeopleDataModule, trainer: Trainer) -> None:
         """Build the method for this data or, if it is built, check that the data is still its own."""
@@ -135,8 +136,12 @@ class Method(LightningModule, ABC):
         if self.record:
             self.record = self.record.continued_on(data)
         else:
-            self._build_for(data, trainer)
-            self.familiarity.fit(data.footage_seen())
+            try:
+                self._build_for(data, trainer)
+                self.familiarity.fit(data.footage_seen())
+            except BaseException:
+                self.record = None  # or a second try would take the half-built model for a whole one
+                raise
         rank_zero_only(data.print_summary)()
         self.learn_features(data)
         self._prepared_for = data.spec
@@ -153,8 +158,14 @@ class Method(LightningModule, ABC):
 
     def trained(self) -> Record:
         if not self.record:
-            raise InputError(f"This {self.entry.name} model is not trained. Fit it first, or name a checkpoint.")
+            raise InputError(UNTRAINED.format(self.entry.name))
         return self.record
+
+    def require_fitted(self) -> None:
+        if not self.record or (self.awaits_solving and not self.by_gradient):
+            raise InputError(UNTRAINED.format(self.entry.name))
+
+    on_validation_start = on_test_start = on_predict_start = require_fitted
 
     def learnt_from(self) -> tuple[Spec, People]:
         record = self.trained()
@@ -163,7 +174,7 @@ class Method(LightningModule, ABC):
     # Training without gradients
 
     def on_fit_start(self) -> None:
-        if self.awaits_solving and not self.by_gradient:
+        if self.awaits_solving and not self.by_gradient:  # a network with a solution gets that after its training
             self.solve_together()
 
     def solve_together(self) -> None:
@@ -268,7 +279,8 @@ class Method(LightningModule, ABC):
 
         `task` names the posed expression, for a classifier that needs it.
         """
-        self.trained()
+        self.require_fitted()
+        checked("unfamiliar", Literal["withhold", "score"], unfamiliar)
         with self.evaluating(), keeping_nothing() as scratch:
             recording = Recording("frames", "frames", write_lossless(frames, fps, scratch), face, task=task)
             return predict_recordings(self, [recording], any_footage=unfamiliar == "score")
@@ -305,7 +317,8 @@ class Method(LightningModule, ABC):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         upgrade(checkpoint, "The checkpoint")
-        record = Record.from_plain(checkpoint[KEY])
+        if (record := Record.from_plain(checkpoint[KEY])).method != self.entry.name:
+            raise InputError(f"The checkpoint holds a {record.method} model, and this one is {self.entry.name}.")
         if self.trainer.state.fn in ("fit", "validate"):
             record = record.continued_on(self.trainer.datamodule)  # type: ignore[attr-defined]
             record = record.model_copy(update={"task": self.trained().task})

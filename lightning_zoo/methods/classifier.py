@@ -9,6 +9,7 @@ from lightning_zoo.evaluation.class_metrics import score_columns
 from lightning_zoo.methods.base import Method
 from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.solvers.inner_loop import inner_folds, mean_auc, one_against_all
+from lightning_zoo.tasks.base import require_finite
 from lightning_zoo.tasks.class_tables import Classification
 from lightning_zoo.tasks.classes import ClassTask
 from zoo_data.labels.stills import Stills
@@ -57,4 +58,5 @@ class Classifier(Method):
         return np.array([np.ravel(self.measure(recording)) for recording in recordings], float)
 
     def _scores(self, solution: Arrays, rows: np.ndarray, recordings: Sequence[Stills]) -> np.ndarray:
-        return np.reshape(self.score(solution, rows, recordings), (len(rows), len(score_columns(self.task.classes))))
+        require_finite(scores := self.score(solution, rows, recordings), self.entry.name)
+        return np.reshape(scores, (len(rows), len(score_columns(self.task.classes))))

@@ -88,14 +88,14 @@ class GradientMethod(Method):
         A backbone that reads features takes those: float (clips, frames, features).
         """
         self.trained()
-        clips = faces if isinstance(faces, Clips) else Clips.of(faces)
-        if clips.frames.shape[2:][2:] != (() if self.feature_options else (3,)):
-            wanted = (
-                "features (clips, frames, features)" if self.feature_options else "crops (clips, frames, size, size, 3)"
-            )
-            raise InputError(
-                f"This model takes {wanted}, not {tuple(clips.frames.shape)}. For whole frames, use predict_frames."
-            )
+        clips, size = faces if isinstance(faces, Clips) else Clips.of(torch.as_tensor(faces)), self.task.crop.size
+        given, wanted = clips.frames, f"uint8 crops (clips, frames, {size}, {size}, 3)"
+        fits = given.shape[2:] == (size, size, 3) and given.dtype == torch.uint8
+        if self.feature_options:
+            wanted, fits = "features (clips, frames, features)", given.ndim == 3
+        if not fits:
+            found = f"{given.dtype} {tuple(given.shape)}"
+            raise InputError(f"This model takes {wanted}, not {found}. For whole frames, use predict_frames.")
         return self.task.outputs(self.score(clips))
 
     # The backbone

@@ -77,6 +77,10 @@ class SolvedMethod(Method):
         self.features.fetch_weights(size)
 
     @property
+    def awaits_solving(self) -> bool:
+        return not (self.solution or self.encoding)  # a rule may have nothing to fit
+
+    @property
     def takes_reference(self) -> bool:
         return self.encoder.reference
 

@@ -45,8 +45,8 @@ class StillNetwork(GradientMethod):
 
     Args:
         backbone: resnet7, vgg8, vgg8_dense, vgg8_wide, vggface2 (a ResNet-50 with that data set's pixel order),
-            resnet18_early (its first two stages, pooled to a 4x4 grid) or a timm model; or face, mesh or hog, which
-            read features.
+            resnet18_early (its first two stages, pooled to a 4x4 grid) or a timm model; or face, mesh, hog or
+            action_units, which read features.
         weights: pretrained (timm models only), random or a file. By default the paper's small networks are random.
         freeze: Percent of a ResNet's blocks that stay fixed, along with its stem. 100 fixes any backbone.
         units_stage: First train the backbone as `action_units` does, on --data.source. The stage takes its epochs,

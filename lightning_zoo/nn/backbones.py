@@ -18,7 +18,7 @@ from lightning_zoo.registry import BACKBONES
 from zoo_data.errors import InputError
 
 Weights = Literal["pretrained", "random"] | Path
-FEATURE_BACKBONES = ("face", "mesh", "hog")  # kinds of features, which a method reads in place of pixels
+FEATURE_BACKBONES = ("face", "mesh", "hog", "action_units")  # kinds of features, read in place of pixels
 CENTRED = (0.5, 0.5, 0.5), (0.25, 0.25, 0.25)
 
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 from plotly.offline import get_plotlyjs
 
 from lightning_zoo.evaluation.measures import MEASURES
@@ -17,6 +17,7 @@ from lightning_zoo.reports.charts import Chart, Styles
 from lightning_zoo.reports.findings import cautions, findings, meaning, scope, trained_on
 from lightning_zoo.reports.settings import settings
 from lightning_zoo.reports.tables import SIGNATURE, brief_names, described
+from lightning_zoo.reports.templates import environment
 
 
 def page(title: str, arms: Sequence[ArmResults], boards: Sequence[Board], *, faces: bool, paper_tests: bool) -> str:
@@ -80,13 +81,7 @@ def _plotly() -> str:
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader(__package__, "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    pages = environment()
     functions = (text.number, text.span, text.p_value, text.duration, trained_on, described, brief_names, _ends)
-    environment.filters |= {function.__name__.lstrip("_"): function for function in functions}
-    return environment.get_template("page.html", globals={"measures": MEASURES, "signature": SIGNATURE})
+    pages.filters |= {function.__name__.lstrip("_"): function for function in functions}
+    return pages.get_template("page.html", globals={"measures": MEASURES, "signature": SIGNATURE})

@@ -1,7 +1,8 @@
 """Write a run's files, whole and safe for spreadsheets, and read those of anyone's run with care."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from zoo_data.system.files import replacing
 FORMAT = 2  # of a run folder and its checkpoints
 READABLE_FORMATS = (1, 2)
 FORMULA_STARTS = tuple("=+-@\t\r")
+NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def write_text(path: Path, text: str) -> None:
@@ -26,13 +28,25 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    guarded = table.copy(deep=False)
-    for column in table.select_dtypes(exclude=["number", "bool"]):
-        risky = [text for text in table[column].unique() if isinstance(text, str) and text.startswith(FORMULA_STARTS)]
-        guarded[column] = table[column].replace({text: f"'{text}" for text in risky})
     with replacing(path) as draft:
-        guarded.to_csv(draft, index=False, lineterminator="\n")
+        _guarded(table).to_csv(draft, index=False, lineterminator="\n")
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    return _guarded(table).to_csv(index=False, lineterminator="\n")
+
+
+def _guarded(table: pd.DataFrame) -> pd.DataFrame:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def safe(texts: Iterable[Any]) -> dict[str, str]:
+        risky = (text for text in texts if isinstance(text, str) and text.startswith(FORMULA_STARTS))
+        return {text: f"'{text}" for text in risky if not NEGATIVE_NUMBER.fullmatch(text)}
+
+    guarded = table.rename(columns=safe(table.columns))
+    for column in guarded.select_dtypes(exclude=["number", "bool"]):
+        guarded[column] = guarded[column].replace(safe(guarded[column].unique()))
+    return guarded
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from sklearn.metrics import log_loss
 from lightning_zoo.evaluation.class_metrics import unit_scores
 from lightning_zoo.evaluation.constant import with_constant
 from lightning_zoo.evaluation.metrics import Scores
-from lightning_zoo.tasks.base import DECIMALS, Predicted, Scorer, Tables, Task
+from lightning_zoo.measuring.traces import DECIMALS, Traces
+from lightning_zoo.tasks.base import Predicted, Scorer, Tables, Task
 from lightning_zoo.tasks.class_tables import identities
-from lightning_zoo.tasks.traces import Traces
 from zoo_data.corpus import Recording
 from zoo_data.labels.action_units import PRESENT
 from zoo_data.labels.spec import ActionUnitSpec
@@ -92,7 +92,7 @@ class ActionUnitTask(ActionUnitSpec, Task):
                 if len(frames := np.flatnonzero(own.has_face)):
                     units[frames] = method.score_stills([Stills(recording, own, frames[:, None])])
                 traces.add(recording, own, dict(zip(self.names, units.T, strict=True)))
-        return traces.outcome()
+        return Predicted(traces.rows(), traces.lines)
 
     def describe_stills(self) -> str:
         return ""

@@ -24,7 +24,6 @@ from zoo_data.modules.base import HeldOut, PeopleDataModule
 from zoo_data.store.crops import Crops
 from zoo_data.system.terminal import progress_bar
 
-DECIMALS = 6
 Tables = dict[str, pd.DataFrame]  # by granularity, and any others under their own names
 
 
@@ -125,9 +124,13 @@ class Task(ABC):
     def about(self) -> dict[str, Any]:
         return {}
 
-    def recordings_in(self, given: Path, name: str) -> Sequence[Recording]:
-        """Of a table, or of one video."""
-        return Manifest(given).footage(posed=False) if is_table(given) else [Recording(name, name, given.absolute())]
+    @property
+    def reads_footage(self) -> bool:
+        """Or else ready-made features."""
+        return True
+
+    def recordings_in(self, table: Path) -> Sequence[Recording]:
+        return Manifest(table).footage()
 
     def test(self, method: Scorer, data: PeopleDataModule, held_out: HeldOut, out: Path) -> dict[str, Any]:
         """Write the tables, and return the scores beside the constant's. Nothing, where there is nobody to score."""
@@ -159,10 +162,6 @@ class Task(ABC):
                 write_csv(tables[name], out / file)
 
 
-def is_table(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx") and not path.is_dir()
-
-
 def require_finite(scores: np.ndarray, method: str) -> None:
     if not np.isfinite(scores).all():
-        raise InputError(f"{method} has diverged: its scores are not numbers. Try a lower --model.lr.")
+        raise InputError(f"{method} has diverged: its scores are not numbers. For a network, try a lower --model.lr.")

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lightning_zoo.evaluation.class_metrics import score_columns
-from lightning_zoo.tasks.base import DECIMALS, Tables
+from lightning_zoo.measuring.traces import DECIMALS
+from lightning_zoo.tasks.base import Tables
 from zoo_data.labels.spec import ClassSpec
 from zoo_data.labels.stills import Stills
 
@@ -20,11 +21,13 @@ class Classification:
         scores: (stills, scored classes), as log-odds against all other classes.
         embedding: (dimensions,), for the PCA.
         drivers: Each measure's value, and its part of each scored class's score.
+        units: Of those values.
     """
 
     scores: np.ndarray
     embedding: np.ndarray
     drivers: Mapping[str, tuple[float, np.ndarray]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
 
 def identities(recordings: Sequence[Stills]) -> pd.DataFrame:
@@ -83,4 +86,4 @@ def _drivers(
     ]
     table = pd.DataFrame(parts, columns=["subject", "task", "measure", "value", "contribution"])
     fused = table.groupby(["subject", "task", "measure"], sort=False).agg({"value": "mean", "contribution": "sum"})
-    return fused.reset_index().round(DECIMALS)
+    return fused.reset_index().round(DECIMALS).assign(unit=lambda own: own["measure"].map(found[0].units))

@@ -11,14 +11,14 @@ from sklearn.decomposition import PCA
 
 from lightning_zoo.evaluation.class_metrics import class_scores, score_columns
 from lightning_zoo.evaluation.metrics import Scores
+from lightning_zoo.measuring.traces import DECIMALS
 from lightning_zoo.pictures.plots import plot_embeddings, plot_roc
-from lightning_zoo.tasks.base import DECIMALS, Predicted, Scorer, Tables, Task, is_table
+from lightning_zoo.tasks.base import Predicted, Scorer, Tables, Task
 from lightning_zoo.tasks.class_tables import Classification, by_subject, class_tables, decided, identities
 from lightning_zoo.tasks.covariates import balance, covariate_scores
 from zoo_data.corpora import FeatureTable, Manifest
 from zoo_data.corpora.order import order_key
 from zoo_data.corpus import Recording
-from zoo_data.errors import InputError
 from zoo_data.labels.spec import ClassSpec
 from zoo_data.labels.stills import Stills, class_stills
 from zoo_data.labels.videos import by_person
@@ -75,12 +75,12 @@ class ClassTask(ClassSpec, Task):
         plot_embeddings(tables["embeddings"], out / "pca.png")
         plot_roc({name: tables[name] for name in ("recordings", "subjects")}, self.classes, out / "roc.png")
 
-    def recordings_in(self, given: Path, name: str) -> Sequence[Recording]:
-        if not self.columns:
-            return Manifest(given).footage(posed=True) if is_table(given) else super().recordings_in(given, name)
-        if not is_table(given):
-            raise InputError(f"The run was trained on ready-made features, so it needs a table of them, not {name}.")
-        return FeatureTable(given, self.columns).unlabelled()
+    @property
+    def reads_footage(self) -> bool:
+        return not self.columns
+
+    def recordings_in(self, table: Path) -> Sequence[Recording]:
+        return FeatureTable(table, self.columns).unlabelled() if self.columns else Manifest(table).footage(posed=True)
 
     def predict(
         self,
@@ -91,8 +91,6 @@ class ClassTask(ClassSpec, Task):
         **options: Any,
     ) -> Predicted:
         """Each recording's row with its person's beside it, and a line about each person."""
-        if self.columns and recordings and recordings[0].features is None:
-            raise InputError("The run was trained on ready-made features, so it needs a table of them.")
         usable, unfit = class_stills(recordings, crops, self)
         if not usable:
             return Predicted(pd.DataFrame(), [], unfit)

@@ -1,7 +1,6 @@
 """A level for each frame."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -12,16 +11,20 @@ from torch import Tensor
 
 from lightning_zoo.evaluation.bag_score import bag_score
 from lightning_zoo.evaluation.metrics import Scores, coverage, scored_rows, scores_by_subject, table_scores
-from lightning_zoo.features.calm import LOOKS_ALONE
+from lightning_zoo.features.action_units.grimace import episodes
+from lightning_zoo.features.action_units.model import measure_units
+from lightning_zoo.features.calm import LOOKS_ALONE, basis
+from lightning_zoo.measuring.episodes import EpisodeRow, episodes_text, explained, strongest
+from lightning_zoo.measuring.inputs import people_in_order
+from lightning_zoo.measuring.traces import OVERLAY, PLOT, Traces
 from lightning_zoo.pictures.overlay import write_overlay
 from lightning_zoo.pictures.plots import plot_trace
 from lightning_zoo.solvers.arrays import Arrays
 from lightning_zoo.tasks.base import Predicted, Scorer, Tables, Task, require_finite
 from lightning_zoo.tasks.intensity_tables import bag_table, covered, frame_table, sequence_means
-from lightning_zoo.tasks.traces import Traces
 from lightning_zoo.tasks.unfamiliar import with_distances
-from zoo_data.corpora.order import order_key
 from zoo_data.corpus import Recording
+from zoo_data.faces.landmarker import is_at_hand
 from zoo_data.labels.spec import IntensitySpec
 from zoo_data.labels.videos import Video, by_person
 from zoo_data.modules import BagDataModule
@@ -31,6 +34,7 @@ from zoo_data.system.terminal import progress_bar
 from zoo_data.video import read_frames
 
 ESTIMATES = ("prediction", "lower", "upper")
+EPISODE_SHARE = 0.2  # of the scale
 
 
 class VideoScorer(Scorer, Protocol):
@@ -107,32 +111,44 @@ class IntensityTask(IntensitySpec, Task):
         out: Path | None,
         **options: Any,
     ) -> Predicted:
-        traces, reference = Traces(out), options["reference"]
+        traces, found = Traces(out), list[EpisodeRow]()
         videos = with_distances(method, [Video.of(recording, own, self.fps) for recording, own in crops.items()])
         origins = dict(zip(videos, crops, strict=True))
         with progress_bar() as bar:
-            for own in bar.track(by_person(videos), description="Scoring"):
-                calm = [replace(reference, subject=own[0].subject)] if reference else []
-                ordered = [*sorted(own, key=lambda video: order_key(origins[video])), *calm]
+            for own, ordered in bar.track(list(people_in_order(origins, options["reference"])), description="Scoring"):
+                scores = self.estimates(ordered, method.score_videos(ordered), method.entry.name)
+                estimates = dict(zip(ordered, scores, strict=True))
+                if not out:
+                    for video in own:
+                        traces.add(origins[video], video.crops, estimates[video])
+                    continue
                 shown = [video for video in ordered if video.timeline.has_face.any()]
-                basis = method.compared_with(shown) if out and shown and method.takes_reference else LOOKS_ALONE
-                estimates = dict(
-                    zip(ordered, self.estimates(ordered, method.score_videos(ordered), method.entry.name), strict=True)
-                )
-                for video in own:
-                    remark = _remark(video, estimates[video]["prediction"], basis)
+                calm_face = method.compared_with(shown) if shown and method.takes_reference else LOOKS_ALONE
+                for video, rows in self._episodes(own, ordered, estimates).items():
+                    remark = _remark(video, estimates[video]["prediction"], calm_face) + strongest(rows)
                     table, path = traces.add(origins[video], video.crops, estimates[video], remark)
-                    if path:
-                        plot_trace(table, self.scale, video.name, path.with_suffix(".trace.png"))
-                    if path and options["overlay"] and video.path:
+                    assert path and video.path
+                    plot_trace(table, self.scale, video.name, path.with_suffix(PLOT))
+                    if options["overlay"]:
                         frames = read_frames(video.path, reader=self.crop.reader, fps=origins[video].fps)
-                        drawing, film = (
-                            bar.add_task("Drawing the overlay", total=len(table)),
-                            path.with_suffix(".overlay.mp4"),
-                        )
-                        write_overlay(bar.track(frames, len(table), task_id=drawing), table, self.scale, film)
-                        bar.remove_task(drawing)
-        return traces.outcome()
+                        write_overlay(frames, table, self.scale, path.with_suffix(OVERLAY), bar)
+                    found += rows
+        if out and videos:
+            (path,) = traces.write({"episodes.csv": episodes_text(found)})
+            traces.lines.append(f"{len(found):,} episode(s) -> {path.name}")
+        return Predicted(traces.rows(), traces.lines)
+
+    def _episodes(
+        self, videos: list[Video], together: list[Video], estimates: Mapping[Video, Arrays]
+    ) -> dict[Video, list[EpisodeRow]]:
+        """Of some videos of one person. `together` is all that shows their calm face."""
+        scale = self.scale
+        level = scale.low + max(scale.step / 2, EPISODE_SHARE * (scale.high - scale.low))
+        found = {video: episodes(estimates[video]["prediction"], video.times, level) for video in videos}
+        units: dict[Video, Arrays] = {}
+        if any(found.values()) and is_at_hand():  # a run that needs no download must not start one
+            units = {video: own.values for video, own in zip(together, measure_units(together), strict=True)}
+        return {video: explained(video, own, units.get(video)) for video, own in found.items()}
 
     def about(self) -> dict[str, Any]:
         return {"scale": str(self.scale)}
@@ -148,8 +164,7 @@ class IntensityTask(IntensitySpec, Task):
         return f"float (batch, frames): each frame's level, from {self.scale.low:g} to {self.scale.high:g}."
 
 
-def _remark(video: Video, trace: np.ndarray, basis: str) -> str:
+def _remark(video: Video, trace: np.ndarray, calm_face: str) -> str:
     if not video.crops.has_face.any():
         return ""
-    how = f"by {basis}" if basis == LOOKS_ALONE else f"compared with {basis}"
-    return f", mean {np.nanmean(trace):.2f}, sustained peak {bag_score(trace, video.times):.2f}, {how}"
+    return f", mean {np.nanmean(trace):.2f}, sustained peak {bag_score(trace, video.times):.2f}, {basis(calm_face)}"

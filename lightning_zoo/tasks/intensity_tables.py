@@ -8,8 +8,8 @@ import pandas as pd
 
 from lightning_zoo.evaluation.bag_score import bag_score
 from lightning_zoo.evaluation.metrics import defined, group_sums, scored_rows, scores_from
+from lightning_zoo.measuring.traces import DECIMALS
 from lightning_zoo.solvers.arrays import Arrays
-from lightning_zoo.tasks.base import DECIMALS
 from zoo_data.labels.labelling import LabelMeans
 from zoo_data.labels.videos import Video
 from zoo_data.scale import Scale

@@ -11,11 +11,12 @@ from typing import Any, get_args
 import yaml
 from omegaconf.errors import OmegaConfBaseException
 
-from lightning_zoo.options import SECTIONS, Option, checked, no_such_option, options_of
+from lightning_zoo.options import SECTIONS, Option, no_such_option, options_of
 from lightning_zoo.runs.recipe_files import read_recipe
 from lightning_zoo.training.option_names import methods_with
 from zoo_data.corpora.opening import readers
 from zoo_data.errors import InputError
+from zoo_data.system.options import checked
 
 CORPORA = ("data.target", "data.source")
 

@@ -114,4 +114,4 @@ def test_an_arm_fails_with_its_ancestor(ward, tmp_path):
     outcome = compare(
         tmp_path / "out", *study_file(tmp_path / "study.yaml", arms=arms), "--data.target", ward, status=1
     )
-    assert "Try a lower --model.lr" in outcome.err and "It starts from 'first', which failed" in outcome.err
+    assert "try a lower --model.lr" in outcome.err and "It starts from 'first', which failed" in outcome.err

@@ -15,8 +15,8 @@ from zoo.studies import SHORT, fit, lightning, table
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
-# These need licensed data, a cluster, a download or a plug-in, and have tests of their own. Whole studies have too.
-ELSEWHERE = re.compile(r"\.root |--slurm|--plugin|resnet18|recipes/studies/")
+# These need licensed data, a cluster, a download, real faces or a plug-in, and have tests of their own, as studies do.
+ELSEWHERE = re.compile(r"\.root |--slurm|--plugin|resnet18|recipes/studies/|^measure ")
 FEW_SYNTHETIC = {"domain": "target", "people": 5, "videos": 2, "seconds": 4}
 
 

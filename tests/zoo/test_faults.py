@@ -185,7 +185,11 @@ def test_prepare_keeps_what_it_has_cropped_and_leaves_no_worker(cache, monkeypat
     assert done.items() <= written(cache, "*.crops").items() and not list(cache.rglob("*.part"))
 
 
-def test_predict_leaves_only_whole_files(unbroken, ward, tmp_path):
+def test_predict_leaves_only_whole_files(unbroken, ward, tmp_path, monkeypatch):
+    monkeypatch.setenv(
+        "LIGHTNING_ZOO_LANDMARKER", "absent"
+    )  # so episodes go unexplained, and no landmarks fill the disk
+
     def arguments(out):
         videos = (ward.with_name(f"w4_{take}.mp4") for take in (0, 1))
         return ("predict", unbroken, *videos, "--face", "cropped", "--overlay", "--out", out)

@@ -57,7 +57,7 @@ def test_nothing_is_overwritten_but_an_equal_result(run, ward, tmp_path):
         shutil.copy(ward.parent / name, (tmp_path / folder / name).with_stem("visit"))
     for _ in range(2):
         assert lightning("predict", run, "a/visit.mp4", "b/visit.mp4", *CROPPED).status == 0
-    lengths = {path.name: table(path).shape for path in (tmp_path / "out").glob("*.csv")}
+    lengths = {path.name: table(path).shape for path in (tmp_path / "out").glob("visit*.csv")}
     assert lengths == {"visit.csv": (37, 2), "visit-2.csv": (45, 8), "visit-3.csv": (37, 8)}
 
 
@@ -76,7 +76,7 @@ def test_bad_videos_are_named_and_the_others_scored(run, ward, tmp_path):
     write_video(tmp_path / "dark.mp4", [np.zeros((32, 32, 3), np.uint8)] * 5)
     message = refusal("predict", run, "cut.mkv", "dark.mp4", "gone.mp4", "whole.mkv", *CROPPED)
     assert all(word in message for word in ("cut.mkv", "dark.mp4: no face", "gone.mp4"))
-    assert sorted(path.name for path in (tmp_path / "out").glob("*.csv")) == ["dark.csv", "whole.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("*.csv")) == ["dark.csv", "episodes.csv", "whole.csv"]
 
 
 def test_the_overlay_is_h264_with_the_videos_own_times(run, ward, tmp_path):

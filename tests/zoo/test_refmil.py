@@ -97,7 +97,7 @@ def test_a_reference_overrules_looks_and_narrows_the_interval(trained, painful, 
 
     outcome = lightning("predict", trained, clip, "--face", "cropped", "--reference", calm, "--out", "scores")
     assert outcome.status == 0, outcome.err
-    assert sorted(path.name for path in (tmp_path / "scores").iterdir()) == ["a.csv", "a.trace.png"]
+    assert sorted(path.name for path in (tmp_path / "scores").iterdir()) == ["a.csv", "a.trace.png", "episodes.csv"]
     rows = table("scores/a.csv")
     assert list(rows)[-3:] == ["prediction", "lower", "upper"] and rows["prediction"].mean() > 3
 

@@ -12,7 +12,7 @@ import pytest
 import torch
 import torchmetrics
 from lightning import LightningModule, Trainer
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.callbacks import ModelCheckpoint, WeightAveraging
 from lightning.pytorch.loggers import CSVLogger
 
 import lightning_zoo as zoo
@@ -161,7 +161,7 @@ def test_misuse_is_named(network, ward):
         trainer().test(zoo.create("mir"), data)
     with pytest.raises(zoo.InputError, match=r"Give the Trainer a zoo_data.BagDataModule"):
         trainer().test(network, [1])
-    with pytest.raises(zoo.InputError, match=r"takes crops \(clips, frames, size, size, 3\)"):
+    with pytest.raises(zoo.InputError, match=r"takes uint8 crops \(clips, frames, 32, 32, 3\)"):
         network(torch.rand(1, 3, 16, 32, 32))
 
 
@@ -227,3 +227,28 @@ def test_the_bases_are_few_and_shallow():
         [base for base in method.__mro__[1:] if issubclass(base, Method)][:-1] for method in METHODS.all().values()
     ]
     assert max(map(len, between)) <= 2 and len({base for own in between for base in own}) < 8
+
+
+def test_a_stock_callback_meets_a_model_that_is_built(corpora):
+    model, averaging = zoo.create("wsdaor", **QUICK.get("wsdaor", {})), WeightAveraging()
+    trainer(max_epochs=1, callbacks=[averaging]).fit(model, data_for("wsdaor", corpora))
+    assert len(list(averaging._average_model.parameters())) == len(list(model.parameters())) > 0
+
+
+def test_mistakes_under_a_trainer_are_named_and_leave_nothing_half_done(corpora):
+    with pytest.raises(zoo.InputError, match="not trained"):
+        trainer().validate(zoo.create("mir"), data_for("mir", corpora))
+    (first := trainer(max_epochs=1)).fit(zoo.create("wsdaor", backbone="hog"), data_for("wsdaor", corpora))
+    first.save_checkpoint("hog.ckpt")
+    with pytest.raises(zoo.InputError, match="holds a wsdaor model"):
+        trainer().test(zoo.create("mir"), data_for("mir", corpora), ckpt_path="hog.ckpt")
+    model, data = zoo.create("wsdaor", backbone="resnet7", init_from="hog.ckpt"), data_for("wsdaor", corpora)
+    for _ in range(2):
+        with pytest.raises(zoo.InputError, match="another backbone"):
+            trainer(max_epochs=1).fit(model, data)
+
+
+@pytest.mark.parametrize("option", [{"balance": 5}, {"batch_size": 0}, {"label_means": "mean"}, {"val": "w1"}])
+def test_a_data_modules_keywords_are_checked(option):
+    with pytest.raises(zoo.InputError, match=f"{next(iter(option))} cannot be"):
+        BagDataModule(**option)

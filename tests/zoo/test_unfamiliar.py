@@ -23,7 +23,7 @@ def test_predict_withholds_it_and_scores_the_rest(run, ward, odd):
     outcome = lightning(*arguments)
     assert outcome.status == 1 and "odd.mp4: unlike the training footage" in outcome.err
     assert "--unfamiliar score" in outcome.err
-    assert [path.name for path in Path("out").glob("*.csv")] == ["w4_0.csv"]
+    assert {path.name for path in Path("out").glob("*.csv")} == {"w4_0.csv", "episodes.csv"}
 
     outcome = lightning(*arguments, "--unfamiliar", "score")
     assert outcome.status == 0 and "could be far off" in outcome.err

@@ -2,9 +2,11 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -71,11 +73,24 @@ class Manifest(Corpus):
     def labelled_by(self, column: str) -> "Manifest":
         return Manifest(self.path, column, self.fps, self.synthetic, self.scale)
 
-    def footage(self, *, posed: bool = False) -> list[Recording]:
-        """The recordings without their labels and splits, which scoring does not need."""
+    def footage(self, *, posed: bool = False, all_columns: bool = False) -> list[Recording]:
+        """The recordings without their labels and splits, which scoring does not need.
+
+        With `all_columns`, their covariates are the text of every other column. Several rows' cells are joined.
+        """
         table = self._table()
         entries = _entries(table, read_subjects(table), PathFinder(self.path.parent))
         recordings = [Recording(entry.name, entry.subject, entry.footage, entry.face) for entry in entries]
+        if all_columns:
+            columns = _named_apart(table.other_columns(["video", "subject"]))
+            for number, entry in enumerate(entries):
+                own = {
+                    name: dict.fromkeys(cells[row] for row in entry.rows if cells[row])
+                    for name, cells in columns.items()
+                }
+                recordings[number] = replace(
+                    recordings[number], covariates={name: "; ".join(own[name]) for name in own}
+                )
         return _posed(table, entries, recordings, ()) if posed else recordings
 
     def _table(self) -> Table:
@@ -178,6 +193,18 @@ def _entries(table: Table, subjects: list[str], paths: PathFinder) -> list[_Entr
                 "is which in a 'face' column (left, right or X,Y@TIME)."
             )
     return list(entries.values())
+
+
+def _named_apart(columns: Iterable[tuple[str, list[str]]]) -> dict[str, list[str]]:
+    named: dict[str, list[str]] = {}
+    for header, cells in columns:
+        if not any(cells) and re.fullmatch(r"column \d+", header):  # as spreadsheets leave at the end
+            continue
+        name = next(
+            name for name in chain([header], (f"{header}_{number}" for number in count(2))) if name not in named
+        )
+        named[name] = cells
+    return named
 
 
 def _posed(

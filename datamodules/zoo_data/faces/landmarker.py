@@ -25,6 +25,7 @@ from zoo_data.system.files import replacing
 SETTING, FILE = "LIGHTNING_ZOO_LANDMARKER", "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{FILE}"
 SHA256, BYTES = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff", 3_758_596
+WITHOUT = "--model.backbone hog for a network, --model.landmarks false for dynamics, or another --model.features.kind."
 POINTS, PIXELS = 478, 256
 OUTER_EYE_CORNERS = 33, 263
 SQUARE_SPAN = 1.5  # in lengths of the face, as the network was trained
@@ -38,7 +39,7 @@ class Landmarker:
         if find_spec("ai_edge_litert") is None:
             raise InputError(
                 "Landmarks need the package ai-edge-litert, which is not made for every kind of computer. Install it, "
-                "or do without: --model.backbone hog for a network, or another --model.features.kind."
+                f"or do without: {WITHOUT}"
             )
         from ai_edge_litert.interpreter import Interpreter
 
@@ -49,6 +50,8 @@ class Landmarker:
                 interpreter = Interpreter(model_content=network, num_threads=1)
                 interpreter.allocate_tensors()
                 self._idle.put(interpreter)
+        self._input = interpreter.get_input_details()[0]["index"]
+        self._outputs = [own["index"] for own in interpreter.get_output_details()[:2]]
 
     def __call__(self, image: np.ndarray, square: Similarity) -> np.ndarray:
         """The points (478, 3) of the face in `square` of a BGR image, in pixels; NaN if it holds none.
@@ -66,9 +69,9 @@ class Landmarker:
         pixels = cv2.cvtColor(brighten(view), cv2.COLOR_BGR2RGB)[None] * np.float32(1 / 255)
         interpreter = self._idle.get()
         try:
-            interpreter.set_tensor(interpreter.get_input_details()[0]["index"], pixels)
+            interpreter.set_tensor(self._input, pixels)
             interpreter.invoke()
-            points, logit = (interpreter.get_tensor(own["index"]) for own in interpreter.get_output_details()[:2])
+            points, logit = (interpreter.get_tensor(index) for index in self._outputs)
         finally:
             self._idle.put(interpreter)
         points, place = points.reshape(POINTS, 3), square.from_pixels(PIXELS)
@@ -98,7 +101,7 @@ def read_model() -> bytes:
     path = cache_folder("models") / FILE
     if path.is_file() and _is_model(model := path.read_bytes()):
         return model
-    remedy += ", or do without landmarks: --model.backbone hog for a network, or another --model.features.kind."
+    remedy += f". Training can do without landmarks: {WITHOUT}"
     try:
         with urllib.request.urlopen(URL, timeout=10) as response:
             model = response.read(BYTES + 1)
@@ -109,6 +112,12 @@ def read_model() -> bytes:
     with replacing(path) as draft:
         draft.write_bytes(model)
     return model
+
+
+def is_at_hand() -> bool:
+    """Whether landmarks can be found without a download."""
+    file = Path(os.environ.get(SETTING) or cache_folder("models") / FILE).expanduser()
+    return bool(find_spec("ai_edge_litert")) and file.is_file()
 
 
 def _is_model(content: bytes) -> bool:

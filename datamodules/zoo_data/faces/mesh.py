@@ -1,6 +1,7 @@
 """A face's dense landmarks, split into the pose of the head and the shape that is left without it."""
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.transform import Rotation
 
 from zoo_data.faces.landmarker import POINTS
@@ -56,8 +57,17 @@ def mesh_of(points: np.ndarray) -> np.ndarray:
         return NO_MESH
     rigid = points[list(RIGID)]
     centre = rigid.mean(axis=0)
-    turn = Rotation.align_vectors(rigid - centre, AVERAGE)[0]
-    frontal = (points - centre) @ turn.as_matrix()
+    # SciPy's Rotation would do, but costs a tenth as much as the network.
+    turn = orthogonal_procrustes(rigid - centre, AVERAGE, check_finite=False)[0]
+    frontal = (points - centre) @ turn
     scale = np.vdot(frontal[list(RIGID)], AVERAGE) / np.vdot(AVERAGE, AVERAGE)
-    roll, yaw, pitch = turn.as_euler("ZYX", degrees=True)
+    roll, yaw, pitch = np.degrees(
+        np.arctan2([turn[1, 0], -turn[2, 0], turn[2, 1]], [turn[0, 0], np.hypot(*turn[:2, 0]), turn[2, 2]])
+    )
     return np.array((frontal / scale, centre[:2], scale, -yaw, -pitch, roll), MESH)
+
+
+def points_of(mesh: np.ndarray) -> np.ndarray:
+    """Undoes `mesh_of`, but for the depth's zero."""
+    turn = Rotation.from_euler("ZYX", [mesh["roll"], -mesh["yaw"], -mesh["pitch"]], degrees=True)
+    return turn.apply(mesh["shape"].astype(float) * mesh["scale"]) + np.append(mesh["centre"], 0)

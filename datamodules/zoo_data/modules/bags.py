@@ -24,7 +24,7 @@ from zoo_data.splits.corpus import SplitCorpus
 from zoo_data.splits.people import merged
 from zoo_data.splits.subjects import split_subjects
 from zoo_data.store.crops import Crops
-from zoo_data.system.options import Share
+from zoo_data.system.options import Share, with_checked_options
 from zoo_data.system.terminal import console, some_of, spinner
 
 
@@ -54,6 +54,7 @@ class BagDataModule(PeopleDataModule[Video]):
     sampler: BagSampler | None = None
     source_sampler: BagSampler | None = None
 
+    @with_checked_options
     def __init__(
         self,
         supervision: Supervision | None = None,

@@ -28,6 +28,7 @@ from zoo_data.splits.corpus import SplitCorpus, require_none_unusable
 from zoo_data.splits.people import People, merged
 from zoo_data.splits.subjects import Split, require_subjects, split_subjects
 from zoo_data.store.crops import Crops
+from zoo_data.system.options import with_checked_options
 from zoo_data.system.terminal import console, some_of, spinner
 
 Item = TypeVar("Item", Video, Stills)
@@ -39,6 +40,9 @@ class Learner(Protocol):
     """What a DataModule asks of a LightningModule. Any other gets the usual batches."""
 
     def needs(self) -> Needs: ...
+
+    def prepare(self, data: Any, trainer: Trainer) -> None:
+        """Have the data prepared, and build whatever depends on it."""
 
     def learnt_from(self) -> tuple[Spec, People]:
         """The data that its weights know, and everyone who trained or chose them."""
@@ -67,7 +71,7 @@ class PeopleDataModule(LightningDataModule, ABC, Generic[Item]):
         val: Validation people: a number, a share or a list. By default the corpus's own, else a fifth.
         test: Test people, likewise. With none there is no test score, and `fit` trains on everyone in the end. All is
             for testing a trained model.
-        split_seed: Seed for choosing those people. By default the run's seed.
+        split_seed: Seed for choosing those people. By default `seed`, which `fit` takes from --seed_everything.
         distinct_people: Equal names in two corpora are different people.
         skip_unusable: Go on without unreadable and faceless videos, and list them.
         size: Side of a face crop, in pixels.
@@ -99,6 +103,7 @@ class PeopleDataModule(LightningDataModule, ABC, Generic[Item]):
     epoch_steps: int
     tested: HeldOut[Item]  # by the latest loader for testing or predicting
 
+    @with_checked_options
     def __init__(
         self,
         target: Corpus | Path | None = None,
@@ -133,9 +138,7 @@ class PeopleDataModule(LightningDataModule, ABC, Generic[Item]):
         self.distinct_people, self.skip_unusable = distinct_people, skip_unusable
         self.crop = CropSettings(size, detector, reader)
         self.batch_size, self.source_batch_size, self.steps_per_epoch = batch_size, source_batch_size, steps_per_epoch
-        self.augmentation = (
-            Augmentation(**augmentation) if isinstance(augmentation, dict) else augmentation or Augmentation()
-        )
+        self.augmentation = augmentation or Augmentation()
         self.seed = seed
         self.spec: Spec | None = None
         self.model: object = None  # which `spec` and the rest are prepared for
@@ -181,9 +184,10 @@ class PeopleDataModule(LightningDataModule, ABC, Generic[Item]):
 
     def setup(self, stage: str) -> None:
         model = self.trainer and self.trainer.lightning_module
-        # A trained model's test people are read later, once any checkpoint has said how.
-        if stage in ("fit", "validate") or not isinstance(model, Learner):
+        if not (self.trainer and isinstance(model, Learner)):
             self.prepare(model, self.trainer.world_size if self.trainer else 1)
+        elif stage in ("fit", "validate"):  # test people are read later, once any checkpoint has said how
+            model.prepare(self, self.trainer)  # now, because callbacks are set up before the model is
 
     def prepare(self, model: object = None, processes: int = 1) -> None:
         if self.spec and model is self.model:

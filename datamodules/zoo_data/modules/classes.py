@@ -24,6 +24,7 @@ from zoo_data.sampling.stills import StillSampler, TripletSampler
 from zoo_data.splits.corpus import SplitCorpus, require_none_unusable
 from zoo_data.splits.people import without_summaries
 from zoo_data.store.cropped import Cropped
+from zoo_data.system.options import with_checked_options
 from zoo_data.system.terminal import some_of
 
 FEWEST_PEOPLE, MOST_CLASSES = 3, 10
@@ -41,6 +42,7 @@ class FaceCropDataModule(StillsDataModule):
 
     kind, synthetic, stratified = "classes", ("tasks", "units"), True
 
+    @with_checked_options
     def __init__(
         self,
         frames: KeyFrames = "NOnAOffN",

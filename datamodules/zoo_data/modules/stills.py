@@ -10,7 +10,7 @@ from zoo_data.labels.videos import by_person
 from zoo_data.modules.base import PeopleDataModule
 from zoo_data.sampling.stills import StillSampler
 from zoo_data.splits.people import merged
-from zoo_data.system.options import OneOrMore, as_list
+from zoo_data.system.options import OneOrMore, as_list, with_checked_options
 
 FEWEST_IN_A_STEP, MOST_STEPS = 64, 16
 
@@ -24,6 +24,7 @@ class StillsDataModule(PeopleDataModule[Stills]):
 
     sampler: StillSampler
 
+    @with_checked_options
     def __init__(self, units: OneOrMore[PositiveInt] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = None if units is None else as_list(units)

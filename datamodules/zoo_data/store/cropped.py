@@ -1,6 +1,6 @@
 """Some recordings after cropping: those that can be used, what to check in them, and why the others cannot be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +10,10 @@ from zoo_data.errors import VideoError
 from zoo_data.faces import CropSettings, Flag
 from zoo_data.store.crops import Crops
 from zoo_data.store.filling import prepare_crops
-from zoo_data.system.terminal import some_of
+from zoo_data.system.terminal import console, some_of
 
 STRETCHES_NAMED = 3
-CHOOSING = "Check who was followed. To choose, use --face in predict or the manifest's face column."
+CHOOSING = "Check who was followed. To choose, use --face or the manifest's face column."
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Cropped:
 
     crops: dict[Recording, Crops]
     problems: list[str]
+    failures: dict[Recording, str] = field(default_factory=dict)  # those of the problems that cropping met
 
     @cached_property
     def notes(self) -> dict[Recording, list[Note]]:
@@ -51,18 +52,22 @@ class Cropped:
         }
         return "\n".join(f"{title}{some_of(lines)}" for flag, title in titles.items() if (lines := self.lines(flag)))
 
+    def print_notes(self) -> None:
+        if notes := self.describe_notes():
+            console(stderr=True).print(notes)
+
 
 def crop_recordings(recordings: tuple[Recording, ...], settings: CropSettings) -> Cropped:
-    crops, problems = {}, []
+    crops, failures = {}, {}
     for recording, outcome in zip(recordings, prepare_crops(recordings, settings), strict=True):
         if isinstance(outcome, VideoError):
-            problems.append(str(outcome))
+            failures[recording] = str(outcome)
             continue
         crops[recording] = outcome
         if not outcome.has_face.any():
             cause = why_no_face(outcome, recording.face)
-            problems.append(f"{recording.name}: no face was found in its {len(outcome)} frame(s). {cause}")
-    return Cropped(crops, problems)
+            failures[recording] = f"{recording.name}: no face was found in its {len(outcome)} frame(s). {cause}"
+    return Cropped(crops, list(failures.values()), failures)
 
 
 def notes_on(crops: Crops) -> list[Note]:
@@ -94,7 +99,7 @@ def why_no_face(crops: Crops, face: str) -> str:
     if face == "cropped":
         return "They are all black. Check the export."
     if len(_frames(crops, Flag.FACE_FILLS_FRAME)):
-        return "They seem to be face crops already. Use --face cropped in predict, or the manifest's face column."
+        return "They seem to be face crops already. Use --face cropped, or the manifest's face column."
     if len(_frames(crops, Flag.FACE_TOO_SMALL)):
         return "A face may be there, but too small to find. Film from closer, or at a higher resolution."
     if len(_frames(crops, Flag.DARK)):

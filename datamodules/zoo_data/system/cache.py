@@ -21,7 +21,7 @@ from zoo_data.system.files import digest, replacing
 from zoo_data.system.processes import handing_on
 
 REMEMBER_ABOVE_BYTES = 1 << 20
-CHECKSUM_BYTES = 4
+CHECKSUM_BYTES, BLOCK_BYTES = 4, 1 << 20
 _SCRATCH: ContextVar[Path | None] = ContextVar("scratch", default=None)
 
 
@@ -77,27 +77,35 @@ def cached_array(folder: str, key: object, compute: Callable[[], np.ndarray]) ->
 
 
 def cached_stream(path: Path, compute: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
-    """The bytes of the arrays that `compute` yields, mapped from disk. A damaged file is made again."""
-    if (content := _mapped(path)) is not None:
-        return content
+    """The bytes of the arrays that `compute` yields, mapped from disk."""
+    return np.asarray(np.memmap(cached_file(path, compute), np.uint8, "r"))[:-CHECKSUM_BYTES]
+
+
+def cached_file(path: Path, compute: Callable[[], Iterable[np.ndarray]]) -> Path:
+    """A file of those bytes, and then their checksum. A damaged one is made again."""
+    if _is_whole(path):
+        return path
     with FileLock(path.with_suffix(".lock"), mode=0o600):
-        if _mapped(path) is None:  # another process may have held the lock
+        if not _is_whole(path):  # another process may have held the lock
             with replacing(path, 0o600, locked=True) as draft, draft.open("wb") as file:
                 checksum = 0
                 for part in compute():
                     file.write(data := part.tobytes())
                     checksum = zlib.crc32(data, checksum)
                 file.write(checksum.to_bytes(CHECKSUM_BYTES))
-    if (content := _mapped(path)) is None:
+    if not _is_whole(path):
         raise InputError(f"{path} is damaged. Check the disk, or move LIGHTNING_ZOO_CACHE to another.")
-    return content
+    return path
 
 
-def _mapped(path: Path) -> np.ndarray | None:
-    if not path.exists() or path.stat().st_size <= CHECKSUM_BYTES:
-        return None
-    content, checksum = np.split(np.asarray(np.memmap(path, np.uint8, "r")), [-CHECKSUM_BYTES])
-    return content if zlib.crc32(content.data) == int.from_bytes(checksum.tobytes()) else None
+def _is_whole(path: Path) -> bool:
+    if not path.exists() or (length := path.stat().st_size - CHECKSUM_BYTES) <= 0:
+        return False
+    with path.open("rb") as file:
+        checksum = 0
+        for start in range(0, length, BLOCK_BYTES):
+            checksum = zlib.crc32(file.read(min(BLOCK_BYTES, length - start)), checksum)
+        return checksum == int.from_bytes(file.read())
 
 
 def fingerprint(files: Sequence[Path]) -> str:

@@ -49,7 +49,7 @@ class SCN(GradientMethod):
         transfer_epochs: NonNegativeInt = 0,
         teacher: str = "resnet18",
         teacher_weights: Weights = "pretrained",
-        backbone: Literal["pixels", "face", "mesh", "hog"] = "pixels",
+        backbone: Literal["pixels", "face", "mesh", "hog", "action_units"] = "pixels",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
