@@ -54,7 +54,7 @@ def _given(options: Sequence[Option]) -> dict[str, Any]:
     for name, text in options:
         if name == "config":
             add("", read_recipe(Path(text)))
-        else:
+        elif not name.endswith(("help", "print_config")):
             add(name, _loaded(text) if text.startswith(("{", "[", "null")) else text)
     return dict(reversed(given.items()))
 
@@ -87,6 +87,6 @@ def _check(given: dict[str, Any], types: dict[str, Any]) -> None:
 
 def _elsewhere(name: str, given: dict[str, Any]) -> str | None:
     section, _, option = name.partition(".")
-    if "model" not in given or section not in ("model", "data") or not (owners := methods_with(section, option)):
+    if not given.get("model") or section not in ("model", "data") or not (owners := methods_with(section, option)):
         return None
     return f"--{name} is an option of {', '.join(owners)}, but not of {given['model']}. Leave it out."
