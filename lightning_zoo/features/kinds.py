@@ -61,8 +61,7 @@ def face(frames: Frames) -> np.ndarray:
 @register_features("action_units")
 def action_units(frames: Frames) -> np.ndarray:
     """Before any calm face is taken off, which is the method's own business."""
-    crops = frames.video.crops
-    return _units(crops)[np.cumsum(crops.has_face)[frames.numbers] - 1]
+    return _units(frames.video.crops)[frames.among_faces]
 
 
 @lru_cache(maxsize=1)
@@ -72,8 +71,7 @@ def _units(crops: Crops) -> np.ndarray:
 
 @register_features("flow")
 def flow(frames: Frames) -> np.ndarray:
-    crops = frames.video.crops
-    return _flow(crops)[np.cumsum(crops.has_face)[frames.numbers] - 1]
+    return _flow(frames.video.crops)[frames.among_faces]
 
 
 @lru_cache(maxsize=1)

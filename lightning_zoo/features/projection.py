@@ -12,7 +12,7 @@ from lightning_zoo.features.options import Features
 from lightning_zoo.features.raw import RawFeatures, chunks, openface_file
 from lightning_zoo.solvers.arrays import Arrays, section, with_prefix
 from zoo_data.errors import InputError, NothingMeasured
-from zoo_data.faces.mesh import TWINS
+from zoo_data.faces.mesh import MIRROR, TWINS
 from zoo_data.faces.template import TEMPLATE
 from zoo_data.labels.videos import Video
 
@@ -167,7 +167,7 @@ class FaceProjection(Encoder):
 
 
 def _mirrored_shapes(rows: np.ndarray) -> np.ndarray:
-    return (rows.reshape(len(rows), -1, 3)[:, TWINS] * np.array([-1, 1, 1], np.float32)).reshape(rows.shape)
+    return (rows.reshape(len(rows), -1, 3)[:, TWINS] * MIRROR).reshape(rows.shape)
 
 
 def sampled_rows(videos: Sequence[Video], most: int) -> list[np.ndarray]:

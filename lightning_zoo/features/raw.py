@@ -38,6 +38,11 @@ class Frames:
         """RGB crops, uint8 (frames, size, size, 3)."""
         return self.video.crops.read(self.numbers)
 
+    @property
+    def among_faces(self) -> np.ndarray:
+        """Their places among the video's frames with a face."""
+        return np.cumsum(self.video.crops.has_face)[self.numbers] - 1
+
 
 class RawFeatures:
     def __init__(self, options: Features, size: int) -> None:

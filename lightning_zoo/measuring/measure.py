@@ -72,8 +72,9 @@ def measure_files(
                     failures.setdefault(
                         recording, f"{video.name}: no landmarks were found on its face. Check the recording."
                     )
+                columns = _columns(video, measured[video])
                 table, path = traces.add(
-                    recording, video.crops, _columns(video, measured[video]), summary.remark, measurable(video)
+                    recording, video.crops, columns, summary.remark, np.isfinite(columns["grimace"])
                 )
                 summaries[recording] = replace(summary, file=path.name if path else "")
                 if path and overlay:

@@ -13,7 +13,7 @@ from rich.progress import Progress
 from zoo_data.scale import Scale
 from zoo_data.system.files import replacing
 from zoo_data.video import Frame
-from zoo_data.video.timeline import frame_rate
+from zoo_data.video.timeline import frame_rate, stretches
 
 LONG_SIDE = (480, 1280)
 PANEL_HEIGHT, MARGIN = 100, 12
@@ -90,7 +90,7 @@ def _panel(times: np.ndarray, shares: np.ndarray, now: float, scale: Scale, widt
     x = ((times[shown] - now) / SECONDS_SHOWN + 0.5) * width
     y = MARGIN + (1 - shares[shown]) * (PANEL_HEIGHT - 2 * MARGIN)
     points = np.column_stack([x, np.nan_to_num(y)]).round().astype(np.int32)
-    runs = [points[run] for run in np.ma.clump_unmasked(np.ma.masked_invalid(y))]
+    runs = [points[run] for run in stretches(np.isfinite(y))]
     cv2.line(panel, (width // 2, 0), (width // 2, PANEL_HEIGHT), GREY)
     cv2.polylines(panel, runs, False, WHITE, 1, cv2.LINE_AA)
     _write(panel, f"{scale.high:g}", (4, MARGIN + 4), 0.4, WHITE)

@@ -10,13 +10,14 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from lightning_zoo.features.action_units.actions import VISIBLE, WORDS, by_part
-from lightning_zoo.features.action_units.grimace import EPISODE_LEVEL, HIGHEST, stretches
+from lightning_zoo.features.action_units.grimace import EPISODE_LEVEL, HIGHEST
 from lightning_zoo.features.calm import basis
 from lightning_zoo.reports.templates import environment
 from lightning_zoo.reports.text import short_paths
 from lightning_zoo.solvers.arrays import Arrays
 from zoo_data.labels.alignment import duration
 from zoo_data.movement.measures import MEASURES
+from zoo_data.video.timeline import stretches
 
 MOST_POINTS = 500
 LEAST_TOP = 6  # of the grimace axis, so that a calm face's noise stays flat

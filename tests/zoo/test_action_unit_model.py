@@ -9,11 +9,11 @@ import pytest
 
 from lightning_zoo.features.action_units import inputs, model
 from lightning_zoo.features.action_units.grimace import Episode, episodes, grimace, pspi
-from lightning_zoo.features.action_units.inputs import CROP, HALF, MIRROR, inputs_of
+from lightning_zoo.features.action_units.inputs import CROP, HALF, inputs_of
 from lightning_zoo.features.action_units.model import COLUMNS, MODEL, UNITS, measure_units, shipped_model
 from posed_faces import stored
 from zoo_data.corpus import Recording
-from zoo_data.faces.mesh import MESH, NO_MESH, TWINS
+from zoo_data.faces.mesh import MESH, MIRROR, NO_MESH, TWINS
 from zoo_data.labels.videos import Video
 from zoo_data.store.cropped import crop_recordings
 

@@ -34,6 +34,7 @@ _ONE_HALF = [*np.setdiff1d(range(248), _MIDLINE), *range(468, 473)]
 _OTHER_HALF = [*range(248, 468), 473, 476, 475, 474, 477]
 TWINS = np.arange(POINTS)
 TWINS[_ONE_HALF], TWINS[_OTHER_HALF] = _OTHER_HALF, _ONE_HALF
+MIRROR = np.array([-1, 1, 1], np.float32)
 
 # `shape` is the face seen from the front, in centimetres of an average head. `centre` and `scale` place it in the
 # upright picture, in pixels. The angles are in degrees: yaw turns the nose to the picture's right, pitch raises it,

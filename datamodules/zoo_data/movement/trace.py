@@ -12,7 +12,7 @@ from zoo_data.movement.episode import Slope
 from zoo_data.movement.flow import changes_in
 from zoo_data.movement.head import eyelids, without_head_motion
 from zoo_data.store.crops import Crops
-from zoo_data.video.timeline import LONGEST_HOLD_SECONDS
+from zoo_data.video.timeline import LONGEST_HOLD_SECONDS, stretches
 
 TICKS_PER_SECOND = 30
 # Spans in ticks. An expression changes much within CHANGE, and a swaying head little.
@@ -79,7 +79,7 @@ def trace_of(
     times, ticks, seen = _clock(times[frames])
     closing = _closing(_resample(lids, times, ticks))
     blinking = ndimage.binary_propagation(closing > 1, mask=closing > 1 / 2)
-    lowest = [run.start + closing[run].argmax() for (run,) in ndimage.find_objects(ndimage.label(blinking)[0])]
+    lowest = [run.start + closing[run].argmax() for run in stretches(blinking)]
     clear = np.interp(times, ticks, blinking) < 0.5
     clear |= not clear.any()
     steady = _resample(skin[clear], times[clear], ticks)

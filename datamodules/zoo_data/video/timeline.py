@@ -16,6 +16,11 @@ def frame_rate(times: np.ndarray) -> float | None:
     return float(1 / gaps[np.abs(gaps / middle - 1) < 0.25].mean())
 
 
+def stretches(marks: np.ndarray) -> list[slice]:
+    """Each unbroken run of marks."""
+    return np.ma.clump_masked(np.ma.masked_array(marks, marks))
+
+
 class Timeline:
     """Models see ticks at a fixed rate. A slower video repeats frames, and a faster one skips some."""
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import find_objects, label, median_filter
+from scipy.ndimage import median_filter
 
 from zoo_data.labels.alignment import duration
+from zoo_data.video.timeline import stretches
 
 HIGHEST = 5  # of every unit
 SMILE_DISCOUNT = 1.0  # a smile raises the cheeks and the upper lip too
@@ -43,10 +44,6 @@ def episodes(scores: np.ndarray, times: np.ndarray, level: float = EPISODE_LEVEL
         for own in stretches(scores >= level)
         if edges[own.stop] - edges[own.start] >= EPISODE_SECONDS
     ]
-
-
-def stretches(marks: np.ndarray) -> list[slice]:
-    return [own for (own,) in find_objects(label(marks)[0])]
 
 
 def _pain_actions(units: Mapping[str, np.ndarray]) -> np.ndarray:

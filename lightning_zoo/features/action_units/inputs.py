@@ -4,13 +4,12 @@ import numpy as np
 
 from lightning_zoo.features.appearance import SIDE, gradient_histograms, grey, mirrored_histograms
 from zoo_data.faces import CropSettings
-from zoo_data.faces.mesh import TWINS
+from zoo_data.faces.mesh import MIRROR, TWINS
 from zoo_data.labels.videos import Video
 from zoo_data.store.meshes import mesh_column
 
 CROP = CropSettings(SIDE)
 HALF = np.flatnonzero(np.arange(len(TWINS)) <= TWINS)  # one of each pair of twins
-MIRROR = np.array([-1, 1, 1], np.float32)
 
 
 def measurable(video: Video) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from lightning_zoo.features.action_units.actions import WORDS
-from lightning_zoo.features.action_units.grimace import HIGHEST, grimace, pspi, stretches
+from lightning_zoo.features.action_units.grimace import HIGHEST, grimace, pspi
 from lightning_zoo.features.action_units.inputs import inputs_of, measurable
 from lightning_zoo.features.calm import find_calm
 from lightning_zoo.solvers.arrays import Arrays, section
@@ -17,7 +17,7 @@ from zoo_data.labels.videos import Video
 from zoo_data.store.crops import Crops
 from zoo_data.store.meshes import CHUNK, meshes_in_chunks
 from zoo_data.system.threads import prefetched
-from zoo_data.video.timeline import Timeline
+from zoo_data.video.timeline import Timeline, stretches
 
 MODEL = Path(__file__).with_name("model.npz")
 UNITS = tuple(WORDS)
